@@ -1,0 +1,71 @@
+//! How a kernel starts, and how it ends on a panic.
+
+use crate::instance::{Arguments, SLOTS, layout};
+use crate::kernel::Kernel;
+use crate::report::Report;
+use core::arch::asm;
+use core::marker::PhantomData;
+use core::panic::PanicInfo;
+
+/// A type with no address inside it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is an address, which cannot cross between the host and the GPU",
+    note = "store the value itself in the functor, item or result"
+)]
+pub auto trait NoAddress {}
+
+impl<T: ?Sized> !NoAddress for &T {}
+impl<T: ?Sized> NoAddress for PhantomData<T> {}
+impl<R> !NoAddress for fn() -> R {}
+impl<A, R> !NoAddress for fn(A) -> R {}
+impl<A, B, R> !NoAddress for fn(A, B) -> R {}
+impl<A, B, C, R> !NoAddress for fn(A, B, C) -> R {}
+
+/// The entry point of every kernel. The builder reads the first comment to learn which one it is.
+///
+/// # Safety
+/// Only a launch may call it, under the conditions that `K` states.
+pub unsafe extern "ptx-kernel" fn entry<K, const ID: u64, const SLOT: u64>(arguments: Arguments<K>)
+where
+    K: Kernel + NoAddress,
+{
+    // SAFETY: the store goes to a variable that only the panic handler reads, and the builder
+    // removes it from kernels that cannot panic. The wait holds the kernel back until all earlier
+    // work on its stream is visible, so the driver may launch it early.
+    unsafe {
+        asm!(
+            "//kernel {id} {threads} {blocks} {layout}",
+            "st.shared.b64 [warpfold_report], {report}; //panics",
+            "//sm_90+ griddepcontrol.wait;",
+            "//sm_90+ griddepcontrol.launch_dependents;",
+            id = const ID * SLOTS as u64 + SLOT,
+            threads = const K::MAX_THREADS,
+            blocks = const K::MIN_BLOCKS,
+            layout = const layout::<K>(),
+            report = in(reg64) arguments.report.address(),
+            options(nostack),
+        );
+    }
+    arguments.kernel.run();
+}
+
+/// Tells the host, then ends only this thread: a trap would destroy the whole CUDA context.
+#[panic_handler]
+fn panic(info: &PanicInfo) -> ! {
+    let address;
+    // SAFETY: `entry` stored the address of the launch's report there.
+    let report = unsafe {
+        asm!("ld.shared.b64 {}, [warpfold_report];", out(reg64) address, options(nostack, readonly));
+        Report::new(address, 0)
+    };
+    report.panic(info.message().as_str().unwrap_or(""), info.location());
+    super::exit()
+}
+
+/// What `==` on arrays and slices calls. The GPU has no C library to supply it.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn memcmp(a: *const u8, b: *const u8, len: usize) -> i32 {
+    // SAFETY: the contract of `memcmp`.
+    let difference = |at| unsafe { i32::from(*a.add(at)) - i32::from(*b.add(at)) };
+    (0..len).map(difference).find(|&difference| difference != 0).unwrap_or(0)
+}

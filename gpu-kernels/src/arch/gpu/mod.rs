@@ -1,0 +1,15 @@
+//! PTX and LLVM's NVVM intrinsics.
+//!
+//! Kernels are compiled once, for sm_75, and fitted to the card when they are loaded. A line of
+//! assembly that starts with `//sm_NN+` is switched on from that architecture up, and one that ends
+//! with `//sm_NN-` is switched off from there.
+
+mod arithmetic;
+mod entry;
+mod lanes;
+mod memory;
+
+pub use arithmetic::*;
+pub use entry::*;
+pub use lanes::*;
+pub use memory::*;

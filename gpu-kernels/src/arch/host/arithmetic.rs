@@ -1,0 +1,68 @@
+//! The GPU's arithmetic in plain Rust, so that functors also work in ordinary host code.
+
+use crate::plain::Word;
+use half::{bf16, f16};
+use num_traits::Float;
+
+fn extreme<F: Float>(max: bool, nan: bool, a: F, b: F) -> F {
+    match (a.is_nan(), b.is_nan()) {
+        (false, false) if a == b && a.is_sign_positive() == max => a,
+        (false, false) if a != b && (a > b) == max => a,
+        (false, false) => b,
+        (true, false) if !nan => b,
+        (false, true) if !nan => a,
+        _ => F::nan(),
+    }
+}
+
+fn both_halves(a: u32, b: u32, op: impl Fn(u16, u16) -> u16) -> u32 {
+    u32::from(op(a as u16, b as u16)) | u32::from(op((a >> 16) as u16, (b >> 16) as u16)) << 16
+}
+
+pub fn extreme_f32<const MAX: bool, const NAN: bool>(a: f32, b: f32) -> f32 {
+    extreme(MAX, NAN, a, b)
+}
+
+pub fn extreme_f64<const MAX: bool, const NAN: bool>(a: f64, b: f64) -> f64 {
+    extreme(MAX, NAN, a, b)
+}
+
+pub fn extreme_f16x2<const MAX: bool, const NAN: bool>(a: u32, b: u32) -> u32 {
+    both_halves(a, b, |a, b| extreme(MAX, NAN, f16::from_bits(a), f16::from_bits(b)).to_bits())
+}
+
+pub fn extreme_bf16x2<const MAX: bool, const NAN: bool>(a: u32, b: u32) -> u32 {
+    both_halves(a, b, |a, b| extreme(MAX, NAN, bf16::from_bits(a), bf16::from_bits(b)).to_bits())
+}
+
+pub fn extreme_i16x2<const MAX: bool, const SIGNED: bool>(a: u32, b: u32) -> u32 {
+    let sign = u16::from(SIGNED) << 15;
+    both_halves(a, b, |a, b| if (a ^ sign > b ^ sign) == MAX { a } else { b })
+}
+
+pub fn add_bytes<const SIGNED: bool>(total: u32, word: u32) -> u32 {
+    let widen = |byte: u8| if SIGNED { byte as i8 as u32 } else { byte.into() };
+    word.to_le_bytes().into_iter().map(widen).fold(total, u32::wrapping_add)
+}
+
+pub fn add_halves<const SIGNED: bool>(total: u32, word: u32) -> u32 {
+    let widen = |half: u16| if SIGNED { half as i16 as u32 } else { half.into() };
+    total.wrapping_add(widen(word as u16)).wrapping_add(widen((word >> 16) as u16))
+}
+
+pub fn f16_to_f32(value: f16) -> f32 {
+    value.to_f32()
+}
+
+pub fn f32_to_f16(value: f32) -> f16 {
+    f16::from_f32(value)
+}
+
+pub fn exp2(power: f32) -> f32 {
+    Float::exp2(power)
+}
+
+pub fn funnel(low: Word, high: Word, bytes: u32) -> Word {
+    // SAFETY: four bytes from at most three bytes in lie within the pair.
+    unsafe { [low, high].as_ptr().byte_add(bytes as usize % 4).read_unaligned() }
+}

@@ -1,0 +1,7 @@
+//! The twin of `gpu` for the host. See there for what each function does and needs.
+
+mod arithmetic;
+mod simulated;
+
+pub use arithmetic::*;
+pub use simulated::*;

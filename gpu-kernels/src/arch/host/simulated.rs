@@ -1,0 +1,133 @@
+//! Threads and memory, forwarded to the simulator with the caller's source line.
+
+use crate::arch::{ALL_LANES, AtomicOp, ReduxOp, Shuffle, Space};
+use crate::plain::Word;
+use core::mem::{MaybeUninit, transmute};
+use warpfold_sim::lane as sim;
+
+pub use sim::{block_dim, block_index, exit, expect_block_dim, grid_dim, lane, spin, thread_index};
+
+#[track_caller]
+pub unsafe fn barrier() {
+    sim::barrier();
+}
+
+#[track_caller]
+pub unsafe fn sync_lanes(mask: u32) {
+    sim::sync_lanes(mask);
+}
+
+#[track_caller]
+pub unsafe fn shuffle(mask: u32, word: Word, how: Shuffle) -> Word {
+    let lane = lane();
+    let source = match how {
+        Shuffle::From(source) => source % 32,
+        Shuffle::Down { by, last } if lane + by % 32 <= last => lane + by % 32,
+        Shuffle::Up { by, first } if lane >= first + by % 32 => lane - by % 32,
+        Shuffle::Down { .. } | Shuffle::Up { .. } => lane,
+        Shuffle::Xor(bits) => lane ^ (bits % 32),
+    };
+    sim::shuffle(mask, word, source)
+}
+
+#[track_caller]
+pub unsafe fn ballot(mask: u32, vote: bool) -> u32 {
+    sim::reduce(mask, u32::from(vote) << lane(), |a, b| a | b)
+}
+
+pub fn has_redux() -> bool {
+    sim::architecture() >= 80
+}
+
+#[track_caller]
+pub unsafe fn redux(op: ReduxOp, value: u32) -> u32 {
+    let op: fn(u32, u32) -> u32 = match op {
+        ReduxOp::Add => u32::wrapping_add,
+        ReduxOp::MinUnsigned => u32::min,
+        ReduxOp::MaxUnsigned => u32::max,
+        ReduxOp::MinSigned => |a, b| (a as i32).min(b as i32) as u32,
+        ReduxOp::MaxSigned => |a, b| (a as i32).max(b as i32) as u32,
+        ReduxOp::And => |a, b| a & b,
+        ReduxOp::Or => |a, b| a | b,
+        ReduxOp::Xor => |a, b| a ^ b,
+    };
+    sim::reduce(ALL_LANES, value, op)
+}
+
+#[track_caller]
+fn locate<T>(space: Space, address: u64, access: sim::Access) -> *mut MaybeUninit<T> {
+    let (size, align) = (size_of::<T>(), align_of::<T>().min(16));
+    match space {
+        Space::Global => sim::global(address, size, align, access).cast(),
+        Space::Shared => sim::shared(address, size, align, access).cast(),
+    }
+}
+
+#[track_caller]
+pub unsafe fn read<T>(space: Space, address: u64) -> MaybeUninit<T> {
+    // SAFETY: the simulator returns only pointers to that many live bytes.
+    unsafe { locate::<T>(space, address, sim::Access::Read).read_unaligned() }
+}
+
+#[track_caller]
+pub unsafe fn read_if<T>(wanted: bool, address: u64) -> MaybeUninit<T> {
+    // SAFETY: the caller's promise.
+    if wanted { unsafe { read(Space::Global, address) } } else { MaybeUninit::uninit() }
+}
+
+#[track_caller]
+pub unsafe fn write<T>(space: Space, address: u64, value: T) {
+    let to = locate::<T>(space, address, sim::Access::Write);
+    // SAFETY: the simulator returns only pointers to that many live bytes.
+    unsafe { to.write_unaligned(MaybeUninit::new(value)) }
+}
+
+#[track_caller]
+pub unsafe fn prefetch(address: u64, bytes: u32) {
+    sim::global(address, bytes as usize, 16, sim::Access::Read);
+}
+
+#[track_caller]
+pub unsafe fn load_relaxed(address: u64) -> [Word; 2] {
+    sim::pause();
+    // SAFETY: the caller's promise; both types are eight bytes of anything.
+    unsafe { transmute(read::<u64>(Space::Global, address)) }
+}
+
+#[track_caller]
+pub unsafe fn store_relaxed(address: u64, words: [Word; 2]) {
+    sim::pause();
+    // SAFETY: the caller's promise; both types are eight bytes of anything.
+    unsafe { write(Space::Global, address, transmute::<[Word; 2], MaybeUninit<u64>>(words)) }
+}
+
+#[track_caller]
+pub unsafe fn atomic(op: AtomicOp, address: u64, operand: u64) -> u64 {
+    sim::pause();
+    // SAFETY: the caller's promise. No other lane runs between the read and the write.
+    unsafe {
+        let old = read::<u64>(Space::Global, address).assume_init();
+        let new = match op {
+            AtomicOp::Add => old.wrapping_add(operand),
+            AtomicOp::Max => old.max(operand),
+        };
+        write(Space::Global, address, new);
+        old
+    }
+}
+
+pub fn fence() {
+    sim::pause();
+}
+
+pub fn fence_system() {
+    sim::pause();
+}
+
+pub fn scratch<T, const COUNT: usize>() -> u64 {
+    sim::scratch(COUNT * size_of::<T>())
+}
+
+pub fn dynamic_shared() -> (u64, u32) {
+    sim::dynamic_shared()
+}

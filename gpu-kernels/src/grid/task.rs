@@ -1,0 +1,93 @@
+//! What every reduction kernel is given, and how it hands in a result.
+
+use super::mailbox;
+use crate::Plain;
+use crate::arch::{self, Space};
+use crate::instance::{fingerprint, mix};
+use crate::ops::Reduction;
+use crate::report::{Fault, Report};
+use crate::thread::{Job, Source};
+
+/// A reduction, its input and its output.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Task<S: Source, R: Reduction<S::Item, K>, K> {
+    pub(super) source: S,
+    output: u64,
+    pub(super) report: Report,
+    initial: Option<R::Acc>,
+    pub(super) job: Job<S::Item, R, K>,
+}
+
+impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Task<S, R, K> {
+    /// The fingerprint of each type that the kernel and the host must agree on.
+    pub(super) const LAYOUT: u64 = mix(
+        mix(fingerprint::<S::Item>(), fingerprint::<R>()),
+        mix(fingerprint::<R::Acc>(), fingerprint::<R::Output>()),
+    );
+
+    /// `initial` comes before the items of every result.
+    ///
+    /// # Safety
+    /// The kernel that gets the task is planned to stay within `source`, `output` and its scratch.
+    pub unsafe fn new(
+        source: S,
+        reduction: R,
+        initial: Option<R::Acc>,
+        output: u64,
+        report: Report,
+    ) -> Self {
+        Self { source, output, report, initial, job: Job::new(reduction) }
+    }
+
+    /// Finishes result `index` and stores it.
+    #[inline]
+    pub(super) fn deliver(&self, index: u64, acc: Option<R::Acc>) {
+        if let Some(result) = self.finish(index, acc) {
+            // SAFETY: the constructor's promise.
+            unsafe { store(self.output + index * size_of::<R::Output>() as u64, result) }
+        }
+    }
+
+    /// Finishes the only result and posts it to the host, which is polling for it.
+    #[inline]
+    pub(super) fn post(&self, acc: Option<R::Acc>) {
+        if let Some(result) = self.finish(0, acc) {
+            // SAFETY: the constructor's promise.
+            unsafe { mailbox::post(self.output, result, mailbox::FULL) }
+        }
+    }
+
+    #[inline]
+    fn finish(&self, index: u64, acc: Option<R::Acc>) -> Option<R::Output> {
+        let reduction = &self.job.0;
+        let acc = match (self.initial, acc) {
+            (Some(initial), Some(acc)) => Some(reduction.combine(initial, acc)),
+            (initial, acc) => acc.or(initial).or_else(|| reduction.empty()),
+        };
+        match acc {
+            None => self.report.raise(Fault::Empty, index),
+            Some(acc) if reduction.overflows(&acc) => self.report.raise(Fault::Overflow, index),
+            Some(acc) => return Some(reduction.finish(acc)),
+        }
+        None
+    }
+}
+
+/// Writes a value, 16 bytes at a time where its size and address allow.
+///
+/// # Safety
+/// As for [`arch::write`].
+#[inline]
+pub(super) unsafe fn store<T: Plain>(address: u64, value: T) {
+    #[repr(C, align(16))]
+    struct Wide<T>(T);
+    // SAFETY: the caller's promise; `Wide` adds no bytes to such a `T`.
+    unsafe {
+        if size_of::<T>().is_multiple_of(16) && address.is_multiple_of(16) {
+            arch::write(Space::Global, address, Wide(value));
+        } else {
+            arch::write(Space::Global, address, value);
+        }
+    }
+}

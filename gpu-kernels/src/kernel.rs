@@ -1,0 +1,70 @@
+//! Kernels of your own.
+
+use crate::{Plain, arch, block};
+
+/// A kernel. Its fields are its arguments, and every thread of the grid calls [`run`](Self::run).
+///
+/// Name it in [`kernels!`](crate::kernels) to have it compiled.
+///
+/// ```
+/// # use warpfold_kernels as warpfold;
+/// use warpfold::kernel::{self, Kernel};
+/// use warpfold::memory::{Global, GlobalMut};
+/// use warpfold::{block::Block, ops::Sum};
+///
+/// #[derive(Clone, Copy)]
+/// struct TileSums {
+///     input: Global<u32>,
+///     sums: GlobalMut<u32>,
+/// }
+///
+/// impl Kernel for TileSums {
+///     fn run(&self) {
+///         // SAFETY: blocks have 128 threads, and all reach the reduction.
+///         let block = unsafe { Block::<128>::new() };
+///         let tile = kernel::block_index()[0] as usize;
+///         let item = self.input.get(128 * tile + block.thread() as usize);
+///         if let Some(sum) = block.reduce(item.unwrap_or(0), Sum) {
+///             self.sums.write(tile, sum);
+///         }
+///     }
+/// }
+/// ```
+pub trait Kernel: Plain {
+    /// The most threads in a block that it is launched with. Fewer allow each more registers.
+    const MAX_THREADS: u32 = block::MAX_THREADS;
+
+    /// How many such blocks should fit on one multiprocessor, or 0 to leave registers to the compiler.
+    const MIN_BLOCKS: u32 = 0;
+
+    /// A fingerprint of the types that the kernel reaches through addresses.
+    #[doc(hidden)]
+    const LAYOUT: u64 = 0;
+
+    /// What one thread does.
+    fn run(&self);
+}
+
+/// The thread's position in its block: CUDA's `threadIdx`.
+#[inline]
+pub fn thread_index() -> [u32; 3] {
+    arch::thread_index()
+}
+
+/// The shape of a block: CUDA's `blockDim`.
+#[inline]
+pub fn block_dim() -> [u32; 3] {
+    arch::block_dim()
+}
+
+/// The block's position in the grid: CUDA's `blockIdx`.
+#[inline]
+pub fn block_index() -> [u32; 3] {
+    arch::block_index()
+}
+
+/// The shape of the grid: CUDA's `gridDim`.
+#[inline]
+pub fn grid_dim() -> [u32; 3] {
+    arch::grid_dim()
+}

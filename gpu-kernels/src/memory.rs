@@ -1,0 +1,164 @@
+//! Memory, as a kernel of your own sees it.
+//!
+//! Values are copied in and out, because a Rust reference must never point at memory that another
+//! thread may write. Whoever launches a kernel promises that it has no data race.
+
+use crate::Plain;
+use crate::arch::{self, Space};
+use core::marker::PhantomData;
+
+/// The shared body of the three kinds of slice.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Span<T> {
+    address: u64,
+    len: usize,
+    item: PhantomData<T>,
+}
+
+impl<T: Plain> Span<T> {
+    #[inline]
+    fn at(self, index: usize) -> u64 {
+        self.address.wrapping_add((index as u64).wrapping_mul(size_of::<T>() as u64))
+    }
+
+    #[inline]
+    #[track_caller]
+    fn check(self, index: usize) -> usize {
+        assert!(index < self.len, "index out of bounds");
+        index
+    }
+}
+
+macro_rules! readable {
+    ($($name:ident in $space:ident),+) => {$(
+        impl<T: Plain> $name<T> {
+            /// How many items it has.
+            #[inline]
+            pub fn len(self) -> usize {
+                self.0.len
+            }
+
+            /// Whether it has no items.
+            #[inline]
+            pub fn is_empty(self) -> bool {
+                self.0.len == 0
+            }
+
+            /// The item at `index`, or `None` past the end.
+            #[inline]
+            #[track_caller]
+            pub fn get(self, index: usize) -> Option<T> {
+                // SAFETY: just checked.
+                if index < self.0.len { Some(unsafe { self.read_unchecked(index) }) } else { None }
+            }
+
+            /// The item at `index`. Panics past the end.
+            #[inline]
+            #[track_caller]
+            pub fn read(self, index: usize) -> T {
+                // SAFETY: just checked.
+                unsafe { self.read_unchecked(self.0.check(index)) }
+            }
+
+            /// The item at `index`.
+            ///
+            /// # Safety
+            /// `index` is below the length.
+            #[inline]
+            #[track_caller]
+            pub unsafe fn read_unchecked(self, index: usize) -> T {
+                // SAFETY: the promises of the caller and of the launch.
+                unsafe { arch::read(Space::$space, self.0.at(index)).assume_init() }
+            }
+        }
+    )+};
+}
+
+macro_rules! writable {
+    ($($name:ident in $space:ident),+) => {$(
+        impl<T: Plain> $name<T> {
+            /// Replaces the item at `index`. Panics past the end.
+            #[inline]
+            #[track_caller]
+            pub fn write(self, index: usize, value: T) {
+                // SAFETY: just checked.
+                unsafe { self.write_unchecked(self.0.check(index), value) }
+            }
+
+            /// Replaces the item at `index`.
+            ///
+            /// # Safety
+            /// `index` is below the length.
+            #[inline]
+            #[track_caller]
+            pub unsafe fn write_unchecked(self, index: usize, value: T) {
+                // SAFETY: the promises of the caller and of the launch.
+                unsafe { arch::write(Space::$space, self.0.at(index), value) }
+            }
+        }
+    )+};
+}
+
+macro_rules! global {
+    ($($name:ident),+) => {$(
+        impl<T: Plain> $name<T> {
+            /// The `len` items at a device address. The host's `Binder` makes one safely.
+            ///
+            /// # Safety
+            /// They are valid, aligned and allocated for as long as a kernel uses them.
+            #[inline]
+            pub unsafe fn from_raw_parts(address: u64, len: usize) -> Self {
+                Self(Span { address, len, item: PhantomData })
+            }
+
+            /// The same memory as groups of `N` items that move in 16-byte accesses, or `None` unless
+            /// the address is a multiple of 16 and the length a multiple of `N`.
+            #[inline]
+            pub fn vectors<const N: usize>(self) -> Option<$name<Vector<T, N>>> {
+                const { assert!(size_of::<[T; N]>().is_multiple_of(16), "a vector is a multiple of 16 bytes") };
+                let fits = self.0.address.is_multiple_of(16) && self.0.len.is_multiple_of(N);
+                let span = Span { address: self.0.address, len: self.0.len / N, item: PhantomData };
+                fits.then_some($name(span))
+            }
+        }
+    )+};
+}
+
+/// Items that move between registers and memory 16 bytes at a time.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C, align(16))]
+pub struct Vector<T, const N: usize>(pub [T; N]);
+
+/// Items in global memory that a kernel reads.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Global<T>(Span<T>);
+
+/// Items in global memory that a kernel reads and writes.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct GlobalMut<T>(Span<T>);
+
+/// Items in the shared memory that the launch asked for. Write each before it is read.
+#[derive(Clone, Copy)]
+pub struct Shared<T>(Span<T>);
+
+readable!(Global in Global, GlobalMut in Global, Shared in Shared);
+writable!(GlobalMut in Global, Shared in Shared);
+global!(Global, GlobalMut);
+
+impl<T: Plain> Shared<T> {
+    /// `len` items that start `byte` bytes into the block's shared memory.
+    ///
+    /// Panics if they are misaligned, or do not fit in what the launch asked for.
+    #[inline]
+    #[track_caller]
+    pub fn new(byte: usize, len: usize) -> Self {
+        let (start, bytes) = arch::dynamic_shared();
+        assert!(byte.is_multiple_of(align_of::<T>()), "misaligned shared memory");
+        let end = len.saturating_mul(size_of::<T>()).saturating_add(byte);
+        assert!(end <= bytes as usize, "more shared memory than the launch asked for");
+        Self(Span { address: start + byte as u64, len, item: PhantomData })
+    }
+}

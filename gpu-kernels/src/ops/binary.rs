@@ -1,0 +1,61 @@
+//! The operator that turns two values into one.
+
+use super::{Packet, Redux};
+use crate::Plain;
+
+/// An associative operator on `T`.
+///
+/// Only [`apply`](Self::apply) is required. Values are combined in input order, with `a` the earlier
+/// one, unless the operator declares that it [commutes](Self::COMMUTATIVE). A false declaration
+/// gives a wrong answer, never undefined behaviour.
+///
+/// ```
+/// # use warpfold_kernels as warpfold;
+/// use warpfold::ops::BinaryOp;
+///
+/// #[derive(Clone, Copy)]
+/// struct AddModulo(u32);
+///
+/// impl BinaryOp<u32> for AddModulo {
+///     const COMMUTATIVE: bool = true;
+///
+///     fn apply(&self, a: u32, b: u32) -> u32 {
+///         (a + b) % self.0
+///     }
+/// }
+///
+/// assert_eq!(AddModulo(7).apply(5, 4), 2);
+/// ```
+pub trait BinaryOp<T: Plain>: Plain {
+    /// Whether `apply(a, b)` equals `apply(b, a)`, which allows a faster order of work.
+    const COMMUTATIVE: bool = false;
+
+    /// Whether every grouping gives the same bits, as with integers but not with float sums.
+    ///
+    /// If so, a commutative operator's grouping may follow the input's address.
+    const EXACT: bool = false;
+
+    /// Combines two values.
+    fn apply(&self, a: T, b: T) -> T;
+
+    /// The value that changes nothing, which is the result for an empty row or segment.
+    #[inline]
+    fn identity(&self) -> Option<T> {
+        None
+    }
+
+    /// Combines the items of one load. Override it where packed instructions are faster.
+    #[inline]
+    fn apply_packet<P: Packet<T>>(&self, packet: P) -> T {
+        packet.fold(|first, _| first, |total, item, _| self.apply(total, item))
+    }
+
+    /// Combines the values of all 32 lanes with `redux.sync`, or gives `None` to use shuffles.
+    ///
+    /// All lanes must make the same choice and the same calls on `redux`.
+    #[inline]
+    fn apply_warp(&self, redux: Redux, value: T) -> Option<T> {
+        let _ = (redux, value);
+        None
+    }
+}

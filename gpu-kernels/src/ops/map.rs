@@ -1,0 +1,105 @@
+//! Changing each item before it is reduced.
+
+use super::{Batch, Number, Packet, Reduction, Redux};
+use crate::Plain;
+use core::marker::PhantomData;
+
+/// A function of an item and its offset. It may be called more than once for an item.
+pub trait Transform<T: Plain>: Plain {
+    /// What an item becomes.
+    type Output: Plain;
+
+    /// Converts one item. `offset` counts from the start of its array, row, column or segment.
+    fn transform(&self, item: T, offset: u64) -> Self::Output;
+}
+
+/// Replaces NaN with zero, so that a sum skips it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct NanToZero;
+
+impl<T: Number> Transform<T> for NanToZero {
+    type Output = T;
+
+    #[inline]
+    fn transform(&self, item: T, _: u64) -> T {
+        if item.is_nan() { T::ZERO } else { item }
+    }
+}
+
+/// Applies the [`Transform`] `F` to each item, and the reduction `R` to what comes out.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct Map<F, R>(pub F, pub R);
+
+/// A packet seen through a transform.
+#[derive(Clone, Copy)]
+pub(super) struct Mapped<'a, F, P, T>(&'a F, P, PhantomData<T>);
+
+impl<'a, F, P, T> Mapped<'a, F, P, T> {
+    #[inline]
+    pub fn new(transform: &'a F, packet: P) -> Self {
+        Self(transform, packet, PhantomData)
+    }
+}
+
+impl<T: Plain, F: Transform<T>, P: Packet<T>> Packet<F::Output> for Mapped<'_, F, P, T> {
+    const LEN: usize = P::LEN;
+
+    #[inline]
+    fn item(&self, index: usize) -> F::Output {
+        self.0.transform(self.1.item(index), self.1.offset() + index as u64)
+    }
+
+    #[inline]
+    fn offset(&self) -> u64 {
+        self.1.offset()
+    }
+}
+
+impl<T: Plain, F: Transform<T>, R: Reduction<F::Output, K>, K> Reduction<T, (K,)> for Map<F, R> {
+    type Acc = R::Acc;
+    type Output = R::Output;
+
+    const COMMUTATIVE: bool = R::COMMUTATIVE;
+    const EXACT: bool = R::EXACT;
+
+    #[inline]
+    fn map(&self, item: T, offset: u64) -> R::Acc {
+        self.1.map(self.0.transform(item, offset), offset)
+    }
+
+    #[inline]
+    fn combine(&self, a: R::Acc, b: R::Acc) -> R::Acc {
+        self.1.combine(a, b)
+    }
+
+    #[inline]
+    fn finish(&self, acc: R::Acc) -> R::Output {
+        self.1.finish(acc)
+    }
+
+    #[inline]
+    fn empty(&self) -> Option<R::Acc> {
+        self.1.empty()
+    }
+
+    #[inline]
+    fn overflows(&self, acc: &R::Acc) -> bool {
+        self.1.overflows(acc)
+    }
+
+    #[inline]
+    fn push(&self, acc: R::Acc, item: T, offset: u64) -> R::Acc {
+        self.1.push(acc, self.0.transform(item, offset), offset)
+    }
+
+    #[inline]
+    fn fold<P: Packet<T>>(&self, acc: &mut Option<R::Acc>, batch: &Batch<P>) {
+        self.1.fold(acc, &batch.map(|packet| Mapped::new(&self.0, packet)));
+    }
+
+    #[inline]
+    fn combine_warp(&self, redux: Redux, acc: R::Acc) -> Option<R::Acc> {
+        self.1.combine_warp(redux, acc)
+    }
+}

@@ -1,0 +1,49 @@
+//! Functors: the traits to write your own, and the built-in ones.
+//!
+//! A functor is a plain struct, and its fields travel to the kernel with it. The same value works in
+//! host code, in the simulator and on the GPU.
+//!
+//! | To say | Implement |
+//! |---|---|
+//! | how two values become one | [`BinaryOp`] |
+//! | which items count | [`Predicate`] |
+//! | what each item turns into first | [`Transform`] |
+//! | all of map, combine and finish, with an accumulator of its own | [`Reduction`] |
+//!
+//! Every [`BinaryOp`] is a [`Reduction`], and so is a tuple of reductions, which runs them in one pass.
+
+mod arg;
+mod arithmetic;
+mod binary;
+mod bitwise;
+mod cast;
+mod compare;
+mod count;
+mod extrema;
+mod map;
+mod number;
+mod packet;
+mod pair;
+mod reduction;
+mod redux;
+mod total;
+mod tuple;
+
+pub use arg::{ArgMax, ArgMaxSkipNan, ArgMin, ArgMinSkipNan};
+pub use arithmetic::{Arithmetic, Product, Sum, fast_exp};
+pub use binary::BinaryOp;
+pub use bitwise::{BitAnd, BitOr, BitXor, LogicalAnd, LogicalOr};
+pub use cast::{Cast, CastTo};
+pub use compare::{Compare, EqualTo, Equality, Inequality, InequalityWrapper, Predicate};
+pub use count::{All, Any, CountIf, Countable};
+pub use extrema::{Max, MaxSkipNan, Min, MinSkipNan};
+pub use map::{Map, NanToZero, Transform};
+pub use number::Number;
+pub use packet::{Batch, Packet};
+pub use pair::{ItemOffsetPair, Offset};
+pub use reduction::{Reduction, kind};
+pub use redux::Redux;
+pub use total::{Summand, Total};
+pub use tuple::Each;
+
+pub(crate) use packet::BATCH_PACKETS;

@@ -1,0 +1,73 @@
+//! Loading a batch of packets, with all the loads in flight together.
+
+use super::Source;
+use crate::ops::{BATCH_PACKETS, Batch};
+use core::mem::MaybeUninit;
+
+/// Evaluates `$body` with `$n` as a constant for the source's packet length.
+///
+/// Stable Rust does not let an associated constant size an array. Only the arm that applies is compiled.
+macro_rules! with_packet_items {
+    ($source:ty, $n:ident => $body:expr) => {
+        with_packet_items!($source, $n => $body, 1 2 4 8)
+    };
+    ($source:ty, $n:ident => $body:expr, $($len:literal)+) => {
+        match const { <$source>::PACKET_ITEMS } {
+            $($len => {
+                const $n: usize = $len;
+                $body
+            })+
+            _ => {
+                const $n: usize = 16;
+                $body
+            }
+        }
+    };
+}
+
+pub(crate) use with_packet_items;
+
+/// Loads every `stride`th of the `left` packets at `source`, up to a full batch.
+///
+/// # Safety
+/// Those packets lie in the input, `left` is not 0, and `ALIGNED` is true only if `source` is.
+#[inline]
+pub unsafe fn load_batch<S: Source, const N: usize, const ALIGNED: bool>(
+    source: S,
+    offset: u64,
+    stride: u32,
+    left: u32,
+) -> Batch<S::Packet<N>> {
+    let mut packets = [MaybeUninit::uninit(); BATCH_PACKETS];
+    let mut present = [false; BATCH_PACKETS];
+    for nth in 0..S::BATCH_PACKETS {
+        let ahead = nth as u32 * stride;
+        let items = u64::from(ahead) * N as u64;
+        present[nth] = nth == 0 || ahead < left;
+        // SAFETY: the caller's promise; a batch never shows a packet that is not present.
+        packets[nth]
+            .write(unsafe { source.skip(items).load::<N, ALIGNED>(present[nth], offset + items) });
+    }
+    // SAFETY: every present packet was written.
+    unsafe { Batch::new(packets, present) }
+}
+
+/// [`load_batch`] at any alignment.
+///
+/// # Safety
+/// As for that.
+#[inline]
+pub unsafe fn load_batch_anywhere<S: Source, const N: usize>(
+    source: S,
+    offset: u64,
+    stride: u32,
+    left: u32,
+) -> Batch<S::Packet<N>> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match source.is_aligned::<N>() {
+            true => load_batch::<S, N, true>(source, offset, stride, left),
+            false => load_batch::<S, N, false>(source, offset, stride, left),
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! What one thread does alone.
+
+mod load;
+mod raw;
+mod share;
+mod source;
+
+#[doc(hidden)]
+pub use source::{Array, Source};
+pub use source::{Input, Zip};
+
+pub(crate) use share::{Job, Share};
+pub(crate) use source::Column;
+
+use crate::Plain;
+use crate::ops::BinaryOp;
+
+/// Combines a thread's own items in order.
+///
+/// ```
+/// # use warpfold_kernels as warpfold;
+/// use warpfold::{ops::Max, thread};
+///
+/// assert_eq!(thread::reduce([3, 9, 4], Max), 9);
+/// assert_eq!(thread::reduce_first([3, 9, 4], 1, Max), Some(3));
+/// ```
+#[inline]
+pub fn reduce<T: Plain, const N: usize>(items: [T; N], op: impl BinaryOp<T>) -> T {
+    fold_first(items, N, op)
+}
+
+/// Combines the first `count` of a thread's own items in order, or gives `None` if that is 0.
+#[inline]
+pub fn reduce_first<T: Plain, const N: usize>(
+    items: [T; N],
+    count: usize,
+    op: impl BinaryOp<T>,
+) -> Option<T> {
+    (count > 0).then(|| fold_first(items, count, op))
+}
+
+/// Takes the first item even if `count` is 0.
+#[inline]
+pub(crate) fn fold_first<T: Plain, const N: usize>(
+    items: [T; N],
+    count: usize,
+    op: impl BinaryOp<T>,
+) -> T {
+    const { assert!(N > 0, "a thread needs at least one item") };
+    // The loop runs to `N`, not to `count`, so that it unrolls and the items stay in registers.
+    (1..N).fold(items[0], |total, at| if at < count { op.apply(total, items[at]) } else { total })
+}

@@ -1,0 +1,118 @@
+//! One thread's share of a range of items: the inner loop of every reduction kernel.
+
+use super::Source;
+use super::load::{load_batch, load_batch_anywhere, with_packet_items};
+use crate::Plain;
+use crate::ops::{BinaryOp, Reduction, Redux};
+use core::marker::PhantomData;
+
+/// A reduction with its item type and kind fixed. As an operator, it combines accumulators.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Job<T, R, K>(pub R, PhantomData<(T, K)>);
+
+impl<T: Plain, R: Reduction<T, K>, K: Plain> BinaryOp<R::Acc> for Job<T, R, K> {
+    const COMMUTATIVE: bool = R::COMMUTATIVE;
+
+    #[inline]
+    fn apply(&self, a: R::Acc, b: R::Acc) -> R::Acc {
+        self.0.combine(a, b)
+    }
+
+    #[inline]
+    fn identity(&self) -> Option<R::Acc> {
+        self.0.empty()
+    }
+
+    #[inline]
+    fn apply_warp(&self, redux: Redux, acc: R::Acc) -> Option<R::Acc> {
+        self.0.combine_warp(redux, acc)
+    }
+}
+
+/// Which of the threads that share a range this one is.
+#[derive(Clone, Copy)]
+pub struct Share {
+    pub rank: u32,
+    pub threads: u32,
+}
+
+impl<T: Plain, R: Reduction<T, K>, K: Plain> Job<T, R, K> {
+    #[inline]
+    pub fn new(reduction: R) -> Self {
+        Self(reduction, PhantomData)
+    }
+
+    /// Whether to take items off the front until the packets are aligned, which regroups the rest.
+    const fn peels<S: Source>() -> bool {
+        R::COMMUTATIVE && R::EXACT && S::ALIGNABLE
+    }
+
+    /// Summarises this thread's share of the `len` items at `source`, the first of which has `offset`.
+    ///
+    /// Also gives how many threads have a summary: always the first ones. If the reduction commutes,
+    /// threads take packets in turn; otherwise each takes one whole batch, in order of rank. Which
+    /// items meet in which order depends on their address only if the reduction is exact.
+    ///
+    /// # Safety
+    /// The items lie in the input. If the reduction does not commute, there is one thread, or at
+    /// least one for each batch.
+    #[inline]
+    pub unsafe fn fold_share<S: Source<Item = T>>(
+        &self,
+        source: S,
+        len: u32,
+        offset: u64,
+        Share { rank, threads }: Share,
+    ) -> (Option<R::Acc>, u32) {
+        let (packet_items, batch_packets) = (S::PACKET_ITEMS as u32, S::BATCH_PACKETS as u32);
+        let head = if Self::peels::<S>() { source.items_to_alignment().min(len) } else { 0 };
+        let packets = (len - head) / packet_items;
+
+        // Loose items are those before and after the packets. The first is asked for now, so that it
+        // arrives together with the packets.
+        let loose = len - packets * packet_items;
+        let loose_index = |nth: u32| if nth < head { nth } else { nth + packets * packet_items };
+        let (mut nth, loose_step) = match R::COMMUTATIVE {
+            true => (rank, threads),
+            false if threads == 1 || rank == packets / batch_packets => (0, 1),
+            false => (loose, 1),
+        };
+        // SAFETY: the index is below `len`.
+        let first_loose = unsafe { source.skip(loose_index(nth).into()).read(nth < loose) };
+
+        let mut acc = None;
+        let (mut packet, stride) =
+            if R::COMMUTATIVE { (rank, threads) } else { (rank * batch_packets, 1) };
+        while packet < packets {
+            let index = u64::from(head + packet * packet_items);
+            let (from, offset, left) = (source.skip(index), offset + index, packets - packet);
+            // SAFETY: `left` packets from there lie below `len`, and peeling has aligned them.
+            unsafe {
+                with_packet_items!(S, N => self.0.fold(&mut acc, &match const { Self::peels::<S>() } {
+                true => load_batch::<S, N, true>(from, offset, stride, left),
+                false => load_batch_anywhere::<S, N>(from, offset, stride, left),
+                }));
+            }
+            packet += threads * batch_packets;
+        }
+
+        if nth < loose {
+            let offset_of = |nth| offset + u64::from(loose_index(nth));
+            // SAFETY: it was wanted.
+            let mut rest = self.0.map(unsafe { first_loose.assume_init() }, offset_of(nth));
+            nth += loose_step;
+            while nth < loose {
+                // SAFETY: the index is below `len`.
+                let item = unsafe { source.skip(loose_index(nth).into()).read(true).assume_init() };
+                rest = self.0.push(rest, item, offset_of(nth));
+                nth += loose_step;
+            }
+            self.0.append(&mut acc, rest);
+        }
+
+        let busy =
+            if R::COMMUTATIVE { packets.max(loose) } else { len.div_ceil(S::BATCH_ITEMS as u32) };
+        (acc, busy.min(threads))
+    }
+}

@@ -1,0 +1,217 @@
+//! Running a grid: which block starts next, and which thread runs next.
+
+use crate::block::Block;
+use crate::fault::Site;
+use crate::{Fault, FaultKind, Memory};
+use corosensei::stack::DefaultStack;
+use corosensei::{Coroutine, CoroutineResult, Yielder};
+use std::cell::{Cell, RefCell};
+use std::panic::{self, AssertUnwindSafe};
+use std::ptr;
+
+/// Enough for an unoptimised kernel with the largest accumulator. Pages are only used when touched.
+const STACK_BYTES: usize = 1 << 20;
+
+/// Waiting threads count as deadlocked after this many turns each, if nothing else has happened.
+const PATIENCE: u64 = 1000;
+
+/// A grid to run, and how to schedule it.
+#[derive(Clone, Copy, Debug)]
+pub struct Launch {
+    /// The blocks along x, y and z.
+    pub grid: [u32; 3],
+    /// The threads of a block along x, y and z.
+    pub block: [u32; 3],
+    /// The shared memory of each block, besides the collectives' own.
+    pub shared_bytes: u32,
+    /// The compute capability to act as, such as 90.
+    pub architecture: u32,
+    /// How many blocks are resident at once.
+    pub resident_blocks: usize,
+    /// Picks the order of blocks and threads.
+    pub seed: u64,
+}
+
+/// A thread of a resident block.
+#[derive(Clone, Copy, Default)]
+pub struct ThreadId {
+    pub slot: usize,
+    pub thread: u32,
+}
+
+/// Why a thread gave way.
+pub enum Yield {
+    /// Another thread will make it ready again.
+    Blocked,
+    Paused,
+    /// It is waiting for memory to change.
+    Spinning(Site),
+    Fault(Fault),
+}
+
+/// All that a running thread can reach.
+pub struct Machine<'a> {
+    pub launch: Launch,
+    pub memory: &'a Memory,
+    pub blocks: Vec<Block>,
+    /// The threads that can run, for each resident block.
+    pub ready: Vec<Vec<u32>>,
+    pub current: ThreadId,
+    pub yielder: *const Yielder<(), Yield>,
+    /// Spins since a thread last wrote memory or ended.
+    pub idle_spins: u64,
+}
+
+thread_local! {
+    static MACHINE: Cell<*const RefCell<Machine<'static>>> = const { Cell::new(ptr::null()) };
+    static STACKS: RefCell<Vec<DefaultStack>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Runs `action` on the machine of the calling thread.
+#[inline]
+pub fn with_machine<R>(action: impl FnOnce(&mut Machine) -> R) -> R {
+    // SAFETY: `run` keeps the machine alive for as long as the pointer is set.
+    let machine = unsafe { MACHINE.get().as_ref() };
+    action(&mut machine.expect("device code was called outside a simulated kernel").borrow_mut())
+}
+
+/// Suspends the calling thread.
+pub fn give_way(why: Yield) {
+    let yielder = with_machine(|machine| machine.yielder);
+    // SAFETY: it belongs to the running coroutine, and lives on that one's stack.
+    unsafe { &*yielder }.suspend(why);
+    with_machine(|machine| machine.yielder = yielder);
+}
+
+type Thread = Coroutine<(), Yield, ()>;
+
+/// Calls `kernel` once for every thread of the grid, and stops at the first fault.
+pub fn run(launch: Launch, memory: &Memory, kernel: &dyn Fn()) -> Result<(), Fault> {
+    let machine = RefCell::new(Machine {
+        launch,
+        memory,
+        blocks: Vec::new(),
+        ready: Vec::new(),
+        current: ThreadId::default(),
+        yielder: ptr::null(),
+        idle_spins: 0,
+    });
+    let outer = MACHINE.replace(ptr::from_ref(&machine).cast());
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| schedule(&machine, kernel)));
+    MACHINE.set(outer);
+    outcome.unwrap_or_else(|payload| {
+        let text = payload
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(payload.downcast_ref().copied());
+        Err(machine.borrow().fault(FaultKind::Panic, text.unwrap_or("").into(), None))
+    })
+}
+
+impl Machine<'_> {
+    /// A fault of the thread that ran last.
+    pub fn fault(&self, kind: FaultKind, message: String, location: Option<Site>) -> Fault {
+        Fault {
+            kind,
+            message,
+            block: self.blocks[self.current.slot].index,
+            thread: self.current.thread,
+            location,
+        }
+    }
+}
+
+/// The blocks in the order they start: forwards, backwards or shuffled.
+fn block_order(
+    launch: Launch,
+    random: &mut fastrand::Rng,
+) -> impl Iterator<Item = [u32; 3]> + use<> {
+    let [width, height, depth] = launch.grid.map(u64::from);
+    let mut order: Vec<u64> = (0..width * height * depth).collect();
+    match random.u8(..4) {
+        0 => {}
+        1 => order.reverse(),
+        _ => random.shuffle(&mut order),
+    }
+    order
+        .into_iter()
+        .map(move |at| [at % width, at / width % height, at / width / height].map(|at| at as u32))
+}
+
+fn schedule(machine: &RefCell<Machine>, kernel: &dyn Fn()) -> Result<(), Fault> {
+    let launch = machine.borrow().launch;
+    let mut random = fastrand::Rng::with_seed(launch.seed);
+    let size = launch.block.iter().product();
+    let mut pending =
+        block_order(launch, &mut random).map(|index| Block::new(index, size, launch.shared_bytes));
+    machine.borrow_mut().blocks = pending.by_ref().take(launch.resident_blocks).collect();
+    let resident = machine.borrow().blocks.len();
+    machine.borrow_mut().ready = vec![(0..size).collect(); resident];
+    let mut threads: Vec<Vec<Option<Thread>>> =
+        (0..resident).map(|_| (0..size).map(|_| None).collect()).collect();
+    let mut live: Vec<usize> = (0..resident).collect();
+
+    // One block runs for a random stretch, so that blocks overtake each other by any distance.
+    while let Some(slot) = random.choice(live.iter().copied()) {
+        for _ in 0..1 << random.u32(..13) {
+            let Some(thread) = pick(&mut machine.borrow_mut(), slot, &mut random) else { break };
+            let place = &mut threads[slot][thread as usize];
+            let outcome = place.get_or_insert_with(|| spawn(kernel)).resume(());
+            let machine = &mut *machine.borrow_mut();
+            match outcome {
+                CoroutineResult::Yield(Yield::Blocked) => {}
+                CoroutineResult::Yield(Yield::Paused) => machine.ready[slot].push(thread),
+                CoroutineResult::Yield(Yield::Spinning(site)) => {
+                    machine.ready[slot].push(thread);
+                    machine.idle_spins += 1;
+                    if machine.idle_spins > PATIENCE * resident as u64 * u64::from(size) {
+                        let message = "this thread waits for a write that never comes".into();
+                        return Err(machine.fault(FaultKind::Deadlock, message, Some(site)));
+                    }
+                    break;
+                }
+                CoroutineResult::Yield(Yield::Fault(fault)) => return Err(fault),
+                CoroutineResult::Return(()) => {
+                    STACKS.with_borrow_mut(|stacks| {
+                        stacks.extend(place.take().map(Coroutine::into_stack))
+                    });
+                    machine.idle_spins = 0;
+                }
+            }
+        }
+
+        let machine = &mut *machine.borrow_mut();
+        if machine.ready[slot].is_empty() {
+            if let Some(fault) = machine.blocks[slot].stall() {
+                return Err(fault);
+            }
+            match pending.next() {
+                Some(block) => {
+                    (machine.blocks[slot], machine.ready[slot]) = (block, (0..size).collect())
+                }
+                None => live.retain(|&other| other != slot),
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Makes a random ready thread of a block the current one.
+fn pick(machine: &mut Machine, slot: usize, random: &mut fastrand::Rng) -> Option<u32> {
+    let ready = &mut machine.ready[slot];
+    let thread = ready.swap_remove(random.choice(0..ready.len())?);
+    machine.current = ThreadId { slot, thread };
+    Some(thread)
+}
+
+fn spawn(kernel: &dyn Fn()) -> Thread {
+    let stack = STACKS.with_borrow_mut(Vec::pop);
+    let stack = stack
+        .unwrap_or_else(|| DefaultStack::new(STACK_BYTES).expect("no memory for a thread's stack"));
+    // SAFETY: `schedule` drops every coroutine before it returns, while `kernel` is still borrowed.
+    let kernel = unsafe { std::mem::transmute::<&dyn Fn(), &'static dyn Fn()>(kernel) };
+    Coroutine::with_stack(stack, move |yielder, ()| {
+        with_machine(|machine| machine.yielder = yielder);
+        kernel();
+    })
+}

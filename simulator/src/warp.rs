@@ -1,0 +1,114 @@
+//! Lanes meeting at a shuffle, a vote or a warp barrier.
+
+use crate::FaultKind;
+use crate::fault::{Mistake, Site};
+use std::mem::MaybeUninit;
+
+pub type Word = MaybeUninit<u32>;
+
+/// What a lane wants from a meeting.
+#[derive(Clone, Copy)]
+pub enum Request {
+    Shuffle { word: Word, source: u32 },
+    Reduce { value: u32, op: fn(u32, u32) -> u32 },
+    Sync,
+}
+
+/// A lane that waits for the others in its mask.
+#[derive(Clone, Copy)]
+pub struct Waiting {
+    pub mask: u32,
+    pub request: Request,
+    pub site: Site,
+}
+
+/// The lanes of one hardware warp.
+pub struct Warp {
+    pub waiting: [Option<Waiting>; 32],
+    pub answers: [Word; 32],
+    arrived: u32,
+    /// `clocks[a][b]` is how many of lane `b`'s warp barriers lane `a` knows to have happened.
+    pub clocks: [[u32; 32]; 32],
+}
+
+pub fn lanes_of(mut mask: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then_some(mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        lane
+    })
+}
+
+impl Warp {
+    pub fn new() -> Self {
+        Self {
+            waiting: [None; 32],
+            answers: [Word::uninit(); 32],
+            arrived: 0,
+            clocks: [[0; 32]; 32],
+        }
+    }
+
+    /// The lanes that `lane` is still waiting for.
+    pub fn missing(&self, mask: u32) -> u32 {
+        let elsewhere = |&lane: &usize| self.waiting[lane].is_none_or(|other| other.mask != mask);
+        lanes_of(mask).filter(elsewhere).fold(0, |missing, lane| missing | 1 << lane)
+    }
+
+    /// Adds a lane to its meeting. If it is the last, answers all of them and gives true.
+    pub fn arrive(&mut self, lane: usize, own: Waiting) -> Result<bool, Mistake> {
+        let diverged = |message| Err((FaultKind::Divergence, message));
+        let mask = own.mask;
+        let source =
+            if let Request::Shuffle { source, .. } = own.request { source } else { lane as u32 };
+        if let Some(outsider) = [lane as u32, source].into_iter().find(|lane| mask >> lane & 1 == 0)
+        {
+            return diverged(format!(
+                "lane {outsider} is not among the lanes {mask:#010x} of this collective"
+            ));
+        }
+        self.waiting[lane] = Some(own);
+        self.arrived |= 1 << lane;
+        if self.arrived & mask != mask || self.missing(mask) != 0 {
+            return Ok(false);
+        }
+
+        let mut total = None;
+        for other in lanes_of(mask) {
+            let Some(Waiting { request, site, .. }) = self.waiting[other] else { continue };
+            let alike = std::mem::discriminant(&request) == std::mem::discriminant(&own.request);
+            if !alike || !same_site(site, own.site) {
+                return diverged(format!("lane {other} is at a different collective, at {site}"));
+            }
+            match request {
+                Request::Shuffle { source, .. } => {
+                    if let Some(Waiting { request: Request::Shuffle { word, .. }, .. }) =
+                        self.waiting[source as usize]
+                    {
+                        self.answers[other] = word;
+                    }
+                }
+                Request::Reduce { value, op } => {
+                    total = Some(total.map_or(value, |total| op(total, value)))
+                }
+                Request::Sync => self.clocks[other][other] += 1,
+            }
+        }
+        if let Request::Sync = own.request {
+            let known = std::array::from_fn(|of| {
+                lanes_of(mask).fold(0, |most, by| self.clocks[by][of].max(most))
+            });
+            lanes_of(mask).for_each(|lane| self.clocks[lane] = known);
+        }
+        for lane in lanes_of(mask) {
+            self.waiting[lane] = None;
+            self.answers[lane] = total.map_or(self.answers[lane], Word::new);
+        }
+        self.arrived &= !mask;
+        Ok(true)
+    }
+}
+
+pub fn same_site(a: Site, b: Site) -> bool {
+    std::ptr::eq(a, b) || a == b
+}
