@@ -1,0 +1,57 @@
+//! Reading the top level of the PTX that LLVM writes.
+
+/// A function, a variable, or the declaration of one.
+#[derive(Debug)]
+pub struct Item<'a> {
+    pub name: &'a str,
+    /// Its lines, trimmed, without those that only hold LLVM's comments.
+    pub lines: Vec<&'a str>,
+}
+
+impl<'a> Item<'a> {
+    /// Whether its first line has this directive.
+    pub fn is(&self, directive: &str) -> bool {
+        self.lines[0].split_whitespace().any(|word| word == directive)
+    }
+
+    /// Every word in it that could name another item.
+    pub fn names(&self) -> impl Iterator<Item = &'a str> {
+        self.lines.iter().flat_map(|line| names(line))
+    }
+}
+
+fn names(line: &str) -> impl Iterator<Item = &str> {
+    line.split(|c: char| !(c.is_ascii_alphanumeric() || "_$.%".contains(c)))
+        .filter(|word| word.starts_with(|c: char| c.is_ascii_alphabetic() || "_$".contains(c)))
+}
+
+/// The directives that head the module, and its items in order.
+pub fn parse(text: &str) -> (Vec<&str>, Vec<Item<'_>>) {
+    let (mut header, mut items, mut lines) = (Vec::new(), Vec::new(), Vec::new());
+    let mut depth = 0;
+    for line in text.lines() {
+        // LLVM puts a space after the slashes. The device crate's marks have none, and stay.
+        let line = line.split("// ").next().unwrap_or_default().trim();
+        if line.is_empty() || line == "//" {
+            continue;
+        }
+        if [".version", ".target", ".address_size"]
+            .iter()
+            .any(|directive| line.starts_with(directive))
+        {
+            header.push(line);
+            continue;
+        }
+        lines.push(line);
+        depth += line.matches('{').count();
+        depth -= line.matches('}').count();
+        if depth == 0 && line.ends_with([';', '}']) {
+            let lines = std::mem::take(&mut lines);
+            // A function's result comes before its name, in parentheses.
+            let first: &str = lines[0];
+            let after_result = first.split_once("func_retval0").map_or(first, |(_, rest)| rest);
+            items.push(Item { name: names(after_result).next().unwrap_or_default(), lines });
+        }
+    }
+    (header, items)
+}

@@ -1,0 +1,151 @@
+//! Loading each kernel when it is first used, fitted to the card.
+
+use super::context::{Context, OLDEST_ARCHITECTURE};
+use super::driver::from_cust;
+use crate::Result;
+use crate::error::invalid;
+use cust::module::Module;
+use cust::sys::CUfunction;
+use parking_lot::RwLock;
+use std::collections::HashMap;
+use warpfold_kernels::instance::Image;
+
+/// The architectures at which the device crate's assembly changes.
+const TIERS: [u32; 3] = [OLDEST_ARCHITECTURE, 80, 90];
+
+/// The kernels that one device has loaded, by the address of their image.
+pub struct Loader {
+    tier: u32,
+    loaded: RwLock<HashMap<usize, Loaded>>,
+}
+
+struct Loaded {
+    function: CUfunction,
+    _module: Module,
+}
+
+// SAFETY: any thread may use or unload a module.
+unsafe impl Send for Loaded {}
+// SAFETY: as above.
+unsafe impl Sync for Loaded {}
+
+impl Loader {
+    pub fn new(architecture: u32) -> Self {
+        let tier =
+            TIERS.into_iter().rfind(|&tier| tier <= architecture).unwrap_or(OLDEST_ARCHITECTURE);
+        Self { tier, loaded: RwLock::default() }
+    }
+
+    /// Whether kernels wait for earlier work themselves, so that they can be launched before it ends.
+    pub fn launches_early(&self) -> bool {
+        self.tier >= 90
+    }
+
+    pub fn function(&self, context: &Context, image: Image) -> Result<CUfunction> {
+        let key = image.0.as_ptr().addr();
+        if let Some(loaded) = self.loaded.read().get(&key) {
+            return Ok(loaded.function);
+        }
+        // No lock is held while the driver compiles, so other kernels can be launched meanwhile.
+        context.enter_aside(|| {
+            let ptx = fit(&unpack(image.0)?, self.tier);
+            let name =
+                ptx.split_once(".entry ").and_then(|(_, rest)| rest.split(['(', '\n']).next());
+            let module = Module::from_ptx(&ptx, &[])
+                .map_err(|error| from_cust("cuModuleLoadDataEx", error))?;
+            let function = module.get_function(name.unwrap_or_default());
+            let function =
+                function.map_err(|error| from_cust("cuModuleGetFunction", error))?.to_raw();
+            Ok(self
+                .loaded
+                .write()
+                .entry(key)
+                .or_insert(Loaded { function, _module: module })
+                .function)
+        })
+    }
+
+    /// The context must be current.
+    pub fn unload(&self) {
+        self.loaded.write().clear();
+    }
+}
+
+fn unpack(image: &[u8]) -> Result<String> {
+    let ptx = miniz_oxide::inflate::decompress_to_vec(image)
+        .ok()
+        .and_then(|bytes| String::from_utf8(bytes).ok());
+    ptx.ok_or_else(|| {
+        invalid("kernel", "this program was built without its PTX; unset DOCS_RS and build again")
+    })
+}
+
+/// Switches on the lines that start with `//sm_NN+`, and off those that end with `//sm_NN-`, for
+/// every `NN` up to `tier`.
+fn fit(ptx: &str, tier: u32) -> String {
+    let reached = |architecture: &str| architecture.parse().is_ok_and(|from: u32| from <= tier);
+    let target = format!(".target sm_{tier}");
+    let lines = ptx.lines().filter_map(|line| match line.split_once("//sm_") {
+        Some(("", rest)) => {
+            rest.split_once('+').filter(|(from, _)| reached(from)).map(|(_, code)| code)
+        }
+        Some((code, rest)) => (!reached(rest.trim_end_matches('-'))).then_some(code),
+        None if line.starts_with(".target") => Some(&target),
+        None => Some(line),
+    });
+    lines.flat_map(|line| [line, "\n"]).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{TIERS, fit, unpack};
+    use rayon::prelude::*;
+    use std::process::Command;
+
+    static INDEX: Option<&[warpfold_kernels::instance::Listing]> = include!(env!("WARPFOLD_INDEX"));
+
+    fn builtin_ptx() -> Vec<String> {
+        INDEX.unwrap().iter().map(|(_, _, image)| unpack(image).unwrap()).collect()
+    }
+
+    #[test]
+    fn lines_follow_the_architecture() {
+        let ptx = ".target sm_75\nold; //sm_80-\n//sm_80+ new;\n//sm_90+ newest;\nalways;\n";
+        assert_eq!(fit(ptx, 75), ".target sm_75\nold; \nalways;\n");
+        assert_eq!(fit(ptx, 80), ".target sm_80\n new;\nalways;\n");
+        assert_eq!(fit(ptx, 90), ".target sm_90\n new;\n newest;\nalways;\n");
+    }
+
+    #[test]
+    fn no_builtin_kernel_can_panic() {
+        for ptx in builtin_ptx() {
+            assert!(
+                !ptx.contains("warpfold_report"),
+                "{:?}",
+                ptx.lines().find(|line| line.contains(".entry"))
+            );
+        }
+    }
+
+    /// sm_80 shares each of its lines with one of the other two, so a sample is enough there.
+    #[test]
+    #[ignore = "needs ptxas; ./dev test runs it"]
+    fn all_ptx_assembles() {
+        let folder = tempfile::tempdir().unwrap();
+        builtin_ptx().par_iter().enumerate().for_each(|(index, ptx)| {
+            for tier in TIERS.into_iter().filter(|&tier| tier != 80 || index % 16 == 0) {
+                let path = folder.path().join(format!("{index}.ptx"));
+                std::fs::write(&path, fit(ptx, tier)).unwrap();
+                let arguments =
+                    [&format!("-arch=sm_{tier}"), "-O1", "--warning-as-error", "-o", "/dev/null"];
+                let output =
+                    Command::new("ptxas").args(arguments).arg(&path).output().expect("ptxas");
+                assert!(
+                    output.status.success(),
+                    "sm_{tier}: {}",
+                    String::from_utf8_lossy(&output.stderr)
+                );
+            }
+        });
+    }
+}

@@ -1,0 +1,218 @@
+//! The back end that runs kernels on a GPU.
+
+mod context;
+mod driver;
+mod loader;
+mod pool;
+mod streams;
+
+use super::{Backend, Executable, Info, Keepsake, Launch, PAGE_BYTES, RawStream};
+use crate::Result;
+use crate::error::require;
+use context::{Context, OLDEST_ARCHITECTURE};
+use cust::sys::{CUcontext, CUfunction_attribute, CUpointer_attribute, CUstream};
+use driver::{LaunchAttribute, LaunchConfig, call};
+use loader::Loader;
+use parking_lot::Mutex;
+use pool::Pool;
+use std::ptr;
+use std::sync::Arc;
+
+/// `CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION`.
+const EARLY_LAUNCH: u64 = 6;
+
+/// The shared memory that a launch gets without asking, less room for the collectives' own.
+const FREE_SHARED_BYTES: u32 = 24 << 10;
+
+pub struct Cuda {
+    info: Info,
+    loader: Loader,
+    pool: Pool,
+    spare_pages: Mutex<Vec<u64>>,
+    context: Arc<Context>,
+}
+
+fn raw(stream: RawStream) -> CUstream {
+    ptr::with_exposed_provenance_mut(stream.0)
+}
+
+impl Cuda {
+    /// `architecture` makes kernels use only the instructions of an older card.
+    pub fn open(ordinal: u32, architecture: Option<u32>) -> Result<Self> {
+        let (context, mut info) = Context::open(ordinal)?;
+        if let Some(older) = architecture {
+            let range = OLDEST_ARCHITECTURE..=info.architecture;
+            require!(range.contains(&older), "architecture", "{older} is not within {range:?}");
+            info.architecture = older;
+        }
+        let pool = context.enter_aside(|| Pool::new(context.device))?;
+        let loader = Loader::new(info.architecture);
+        Ok(Self { info, loader, pool, spare_pages: Mutex::default(), context: Arc::new(context) })
+    }
+
+    /// Checks that a stream from another library is in this device's primary context.
+    pub fn check_stream(&self, stream: RawStream) -> Result<()> {
+        let mut context = ptr::null_mut();
+        // SAFETY: a plain query.
+        self.context.enter(|| unsafe { call!(cuStreamGetCtx(raw(stream), &mut context)) })?;
+        require!(context == self.context.raw, "stream", "it belongs to another device or context");
+        Ok(())
+    }
+}
+
+impl Backend for Cuda {
+    fn info(&self) -> &Info {
+        &self.info
+    }
+
+    fn allocate(&self, bytes: usize, zeroed: bool) -> Result<u64> {
+        self.context.enter_aside(|| self.pool.allocate(bytes, zeroed))
+    }
+
+    unsafe fn free(&self, address: u64, after: &[RawStream]) {
+        // SAFETY: the caller's promise. It can only fail once the context is lost, and its memory too.
+        let _ = self.context.enter_aside(|| unsafe { self.pool.free(address, after) });
+    }
+
+    fn allocate_host(&self, bytes: usize) -> Result<u64> {
+        let mut address = 0;
+        // SAFETY: only allocates.
+        let allocated =
+            self.context.enter_aside(|| unsafe { call!(cuMemAllocHost_v2(&mut address, bytes)) });
+        allocated.map(|()| address).map_err(pool::sized(bytes))
+    }
+
+    unsafe fn free_host(&self, address: u64) {
+        // SAFETY: the caller's promise.
+        let _ = self.context.enter_aside(|| unsafe { call!(cuMemFreeHost(address)) });
+    }
+
+    fn take_page(&self) -> Result<u64> {
+        let spare = self.spare_pages.lock().pop();
+        let page = spare.map_or_else(|| self.allocate_host(PAGE_BYTES), Ok)?;
+        // SAFETY: the page is that large.
+        unsafe { ptr::with_exposed_provenance_mut::<u8>(page as usize).write_bytes(0, PAGE_BYTES) };
+        Ok(page)
+    }
+
+    /// Freeing it would wait for the whole device.
+    fn return_page(&self, address: u64) {
+        self.spare_pages.lock().push(address);
+    }
+
+    unsafe fn copy(&self, to: u64, from: u64, bytes: usize, stream: RawStream) -> Result<()> {
+        // SAFETY: the caller's promise.
+        self.context.enter(|| unsafe { call!(cuMemcpyAsync(to, from, bytes, raw(stream))) })
+    }
+
+    unsafe fn zero(&self, address: u64, bytes: usize, stream: RawStream) -> Result<()> {
+        // SAFETY: the caller's promise.
+        self.context.enter(|| unsafe { call!(cuMemsetD8Async(address, 0, bytes, raw(stream))) })
+    }
+
+    unsafe fn launch(&self, launch: &Launch, stream: RawStream) -> Result<()> {
+        let function = self.loader.function(&self.context, launch.image)?;
+        let early = LaunchAttribute { id: EARLY_LAUNCH, value: [1; 16] };
+        let config = LaunchConfig {
+            grid: launch.grid.blocks,
+            block: launch.grid.threads,
+            shared_bytes: launch.grid.shared_bytes,
+            stream: raw(stream),
+            attributes: &early,
+            attribute_count: (self.loader.launches_early() && crate::plan::tune("PDL", 1) == 1)
+                .into(),
+        };
+        // SAFETY: the caller's promise; the kernel has one parameter, with the layout of these bytes.
+        self.context.enter(|| unsafe {
+            if config.shared_bytes > FREE_SHARED_BYTES {
+                // The same limit for every launch, so that threads cannot lower it under each other.
+                let (mut own, limit) =
+                    (0, CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+                call!(cuFuncGetAttribute(
+                    &mut own,
+                    CUfunction_attribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES as u32,
+                    function
+                ))?;
+                call!(cuFuncSetAttribute(function, limit as u32, self.info.shared_bytes - own))?;
+            }
+            let arguments = launch.arguments.as_ptr().cast();
+            driver::check(
+                "cuLaunchKernelEx",
+                (self.context.launch_kernel)(&config, function, &arguments, ptr::null()),
+            )
+        })
+    }
+
+    fn check_foreign(&self, address: u64, _: usize) -> Result<(), &'static str> {
+        let (mut context, mut device): (CUcontext, i32) = (ptr::null_mut(), -1);
+        let attributes = [
+            CUpointer_attribute::CU_POINTER_ATTRIBUTE_CONTEXT as u32,
+            CUpointer_attribute::CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL as u32,
+        ];
+        let values = [(&raw mut context).cast(), (&raw mut device).cast()];
+        // SAFETY: each value has its attribute's type.
+        let known = unsafe {
+            call!(cuPointerGetAttributes(2, attributes.as_ptr(), values.as_ptr(), address))
+        };
+        match known {
+            // Memory from a pool has a device but no context.
+            Ok(())
+                if device == self.context.device
+                    && (context.is_null() || context == self.context.raw) =>
+            {
+                Ok(())
+            }
+            Ok(()) if device >= 0 => Err("belongs to another device or context"),
+            _ => Err("is not CUDA memory"),
+        }
+    }
+
+    fn create_stream(&self) -> Result<RawStream> {
+        self.context.enter(streams::create)
+    }
+
+    unsafe fn destroy_stream(&self, stream: RawStream) {
+        // SAFETY: the caller's promise; the driver lets its work finish first.
+        let _ = self.context.enter(|| unsafe { call!(cuStreamDestroy_v2(raw(stream))) });
+    }
+
+    fn order(&self, first: RawStream, then: RawStream) -> Result<()> {
+        self.context.enter(|| streams::order(first, then))
+    }
+
+    fn synchronize(&self, stream: RawStream) -> Result<()> {
+        // SAFETY: only waits.
+        self.context.enter_aside(|| unsafe { call!(cuStreamSynchronize(raw(stream))) })
+    }
+
+    fn begin_capture(&self, stream: RawStream) -> Result<()> {
+        self.context.enter(|| streams::begin_capture(stream))
+    }
+
+    fn end_capture(&self, stream: RawStream) -> Result<Box<dyn Executable>> {
+        self.context.enter(|| streams::end_capture(&self.context, stream))
+    }
+
+    fn capture_id(&self, stream: RawStream) -> Result<Option<u64>> {
+        Ok(self.context.enter(|| streams::capture(stream))?.map(|(id, _)| id))
+    }
+
+    fn keep_with_capture(&self, stream: RawStream, keepsake: Keepsake) -> Result<()> {
+        self.context.enter(|| streams::keep_with_capture(stream, keepsake))
+    }
+}
+
+impl Drop for Cuda {
+    fn drop(&mut self) {
+        // SAFETY: every buffer and stream is gone, and their last work has ended after the wait.
+        let _ = self.context.enter_aside(|| unsafe {
+            let waited = self.pool.drain();
+            self.loader.unload();
+            self.pool.destroy();
+            for &page in self.spare_pages.lock().iter() {
+                driver::cuMemFreeHost(page);
+            }
+            waited
+        });
+    }
+}

@@ -1,0 +1,131 @@
+//! The few things that differ between a GPU and the simulator. Everything above this is shared.
+
+#[cfg(feature = "cuda")]
+pub mod cuda;
+#[cfg(feature = "sim")]
+mod simulated;
+
+#[cfg(feature = "sim")]
+pub use simulated::{Simulated, Simulation};
+
+use crate::{Grid, Result};
+use std::any::Any;
+use std::mem::MaybeUninit;
+use std::sync::Arc;
+
+/// The size of what [`Backend::take_page`] gives.
+pub const PAGE_BYTES: usize = 4096;
+
+/// A stream's handle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RawStream(pub usize);
+
+impl RawStream {
+    /// CUDA's legacy default stream, which is in order with every blocking stream.
+    pub const DEFAULT: Self = Self(0);
+}
+
+/// A device's memory, of which a buffer can only be used with its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Identity {
+    #[cfg(feature = "cuda")]
+    Gpu(u32),
+    #[cfg(feature = "sim")]
+    Simulator(u64),
+}
+
+/// What plans and users need to know about a device.
+#[derive(Clone, Debug)]
+pub struct Info {
+    pub identity: Identity,
+    pub name: String,
+    pub architecture: u32,
+    pub multiprocessors: u32,
+    /// The most shared memory that a block can ask for.
+    pub shared_bytes: u32,
+}
+
+/// One launch, with the kernel in the form that each back end runs.
+pub struct Launch<'a> {
+    #[cfg(feature = "cuda")]
+    pub image: warpfold_kernels::instance::Image,
+    /// Runs one thread, given a pointer to a copy of `arguments`.
+    #[cfg(feature = "sim")]
+    pub entry: unsafe fn(*const u8),
+    pub arguments: &'a [MaybeUninit<u8>],
+    pub grid: Grid,
+}
+
+/// What a graph keeps alive.
+pub type Keepsake = Arc<dyn Any + Send + Sync>;
+
+/// A captured graph, ready to launch.
+pub trait Executable: Send + Sync {
+    fn launch(&self, stream: RawStream) -> Result<()>;
+}
+
+/// A device. No method changes the calling thread's CUDA context, and only `synchronize` waits for
+/// queued work.
+pub trait Backend: Any + Send + Sync {
+    fn info(&self) -> &Info;
+
+    /// Memory that is ready for use on any stream. `bytes` is not 0.
+    fn allocate(&self, bytes: usize, zeroed: bool) -> Result<u64>;
+
+    /// Frees an allocation once the work now queued on the streams has ended.
+    ///
+    /// # Safety
+    /// No other work uses it.
+    unsafe fn free(&self, address: u64, after: &[RawStream]);
+
+    /// Host memory that kernels can reach at the same address.
+    fn allocate_host(&self, bytes: usize) -> Result<u64>;
+
+    /// # Safety
+    /// Nothing uses it any more.
+    unsafe fn free_host(&self, address: u64);
+
+    /// A zeroed page of such memory. It stays mapped after it is returned, for as long as the device.
+    fn take_page(&self) -> Result<u64>;
+
+    fn return_page(&self, address: u64);
+
+    /// Queues a copy within or between host and device memory.
+    ///
+    /// # Safety
+    /// Both ranges stay valid, and otherwise unused, until the stream has done it.
+    unsafe fn copy(&self, to: u64, from: u64, bytes: usize, stream: RawStream) -> Result<()>;
+
+    /// # Safety
+    /// As for `copy`.
+    unsafe fn zero(&self, address: u64, bytes: usize, stream: RawStream) -> Result<()>;
+
+    /// # Safety
+    /// The kernel's own conditions hold for these arguments and this grid.
+    unsafe fn launch(&self, launch: &Launch, stream: RawStream) -> Result<()>;
+
+    /// Checks that memory from another library is this device's, or says why not.
+    fn check_foreign(&self, address: u64, bytes: usize) -> Result<(), &'static str>;
+
+    /// A stream that is in order with no other.
+    fn create_stream(&self) -> Result<RawStream>;
+
+    /// # Safety
+    /// It came from `create_stream`, and is not used again.
+    unsafe fn destroy_stream(&self, stream: RawStream);
+
+    /// Makes later work on `then` wait for the work now queued on `first`.
+    fn order(&self, first: RawStream, then: RawStream) -> Result<()>;
+
+    fn synchronize(&self, stream: RawStream) -> Result<()>;
+
+    fn begin_capture(&self, stream: RawStream) -> Result<()>;
+
+    fn end_capture(&self, stream: RawStream) -> Result<Box<dyn Executable>>;
+
+    /// The id of the capture that the stream is in, whoever began it.
+    fn capture_id(&self, stream: RawStream) -> Result<Option<u64>>;
+
+    /// Keeps a value alive for as long as the graph that the stream is capturing, or any copy of it.
+    fn keep_with_capture(&self, stream: RawStream, keepsake: Keepsake) -> Result<()>;
+}

@@ -1,0 +1,101 @@
+//! A GPU, or the simulator.
+
+use crate::backend::{Backend, RawStream};
+use crate::queue::{Call, Timeline};
+use crate::{Result, Stream};
+use parking_lot::Mutex;
+use std::fmt;
+use std::sync::Arc;
+
+/// A GPU or a simulator of one, with the blocking form of every operation.
+///
+/// Clones are the same device, and any thread may use one. It works in the GPU's primary context, as
+/// cust, cudarc and the CUDA runtime do, and leaves the calling thread's current context as it was.
+/// Blocking calls run on CUDA's default stream, so they come after work queued on cust's streams.
+#[derive(Clone)]
+pub struct Device(Arc<Shared>);
+
+struct Shared {
+    backend: Arc<dyn Backend>,
+    /// Each blocking call in progress has a handle of its own, so that results and faults never mix.
+    idle: Mutex<Vec<Stream>>,
+}
+
+impl Device {
+    /// Opens a GPU, counting from 0. If there is none, the error says why.
+    #[cfg(feature = "cuda")]
+    pub fn new(ordinal: u32) -> Result<Self> {
+        crate::backend::cuda::Cuda::open(ordinal, None).map(Self::with_backend)
+    }
+
+    /// Opens a GPU, but uses only the code meant for an older compute capability, such as 75.
+    #[cfg(feature = "cuda")]
+    pub fn with_architecture(ordinal: u32, architecture: u32) -> Result<Self> {
+        crate::backend::cuda::Cuda::open(ordinal, Some(architecture)).map(Self::with_backend)
+    }
+
+    /// A simulator, which runs the same kernels with no GPU and checks them as they run.
+    #[cfg(feature = "sim")]
+    pub fn simulated() -> Self {
+        Self::simulated_with(crate::Simulation::default())
+    }
+
+    /// A simulator with a seed or an architecture of your choice.
+    #[cfg(feature = "sim")]
+    pub fn simulated_with(settings: crate::Simulation) -> Self {
+        Self::with_backend(crate::backend::Simulated::new(settings))
+    }
+
+    fn with_backend(backend: impl Backend) -> Self {
+        Self(Arc::new(Shared { backend: Arc::new(backend), idle: Mutex::default() }))
+    }
+
+    /// The card's name, or "the simulator".
+    pub fn name(&self) -> &str {
+        &self.0.backend.info().name
+    }
+
+    /// The compute capability in use, such as 90.
+    pub fn architecture(&self) -> u32 {
+        self.0.backend.info().architecture
+    }
+
+    /// How many multiprocessors it has.
+    pub fn multiprocessors(&self) -> u32 {
+        self.0.backend.info().multiprocessors
+    }
+
+    /// A new stream, which is in order with no other.
+    pub fn stream(&self) -> Result<Stream> {
+        Stream::new(Timeline::create(self.backend())?)
+    }
+
+    pub(crate) fn backend(&self) -> &Arc<dyn Backend> {
+        &self.0.backend
+    }
+
+    /// Queues an operation on the default stream, and waits for it in the way that `wait` says.
+    pub(crate) fn block_on<'a, R>(
+        &self,
+        operation: impl FnOnce(&mut Call<'_, 'a>) -> Result<()>,
+        wait: impl FnOnce(&Stream) -> Result<R>,
+    ) -> Result<R> {
+        let idle = self.0.idle.lock().pop();
+        let fresh =
+            || Stream::new(Timeline::borrow(self.backend(), RawStream::DEFAULT, Arc::new(())));
+        let stream = idle.map_or_else(fresh, Ok)?;
+        let result = match stream.call(operation) {
+            Ok(()) => wait(&stream),
+            // Part of it may be running, on memory that is only borrowed.
+            Err(error) => stream.wait().and(Err(error)),
+        };
+        self.0.idle.lock().push(stream);
+        result
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.backend.info().fmt(f)
+    }
+}

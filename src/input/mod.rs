@@ -1,0 +1,19 @@
+//! What an operation reads and writes: borrowed device memory, and the shape it is given.
+
+#[cfg(feature = "cudarc")]
+mod cudarc;
+#[cfg(feature = "cuda")]
+mod cust;
+mod items;
+mod matrix;
+mod segments;
+mod shape;
+mod view;
+
+pub use items::{Items, ItemsMut};
+pub use matrix::{Columns, Matrix, Rows};
+pub use segments::{Index, Segments};
+pub use shape::Shape;
+pub use view::{View, ViewMut};
+
+pub(crate) use view::Origin;

@@ -1,0 +1,49 @@
+//! Ragged segments.
+
+use super::View;
+use crate::ops::Number;
+use warpfold_kernels::grid::{Bounds, Indices};
+use warpfold_kernels::thread::Input;
+
+/// The type of a segment's bounds: `u32`, `i32`, `u64` or `i64`.
+pub trait Index: Number {}
+
+impl Index for u32 {}
+impl Index for i32 {}
+impl Index for u64 {}
+impl Index for i64 {}
+
+/// A shape with one result for each segment. Offsets count from the start of the segment.
+pub struct Segments<'a, I: Input, O: Index> {
+    pub(crate) items: View<'a, I>,
+    /// The whole offsets array, if there are no `ends`.
+    pub(crate) begins: View<'a, O>,
+    pub(crate) ends: Option<View<'a, O>>,
+}
+
+impl<I: Input, O: Index> Segments<'_, I, O> {
+    pub(crate) fn count(&self) -> usize {
+        if self.ends.is_some() { self.begins.len } else { self.begins.len.saturating_sub(1) }
+    }
+
+    pub(crate) fn bounds(&self, overhead: u64) -> Bounds {
+        let indices = |address| Indices { address, size_bits: size_of::<O>().ilog2() };
+        let ends =
+            self.ends.map_or(self.begins.address() + size_of::<O>() as u64, |ends| ends.address());
+        Bounds {
+            begins: indices(self.begins.address()),
+            ends: indices(ends),
+            count: self.count() as u64,
+            limit: O::HIGHEST.bits().min(self.items.len as u64),
+            overhead,
+        }
+    }
+}
+
+impl<I: Input, O: Index> Clone for Segments<'_, I, O> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<I: Input, O: Index> Copy for Segments<'_, I, O> {}

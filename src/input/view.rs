@@ -1,0 +1,202 @@
+//! Borrowed ranges of device memory.
+
+use crate::error::invalid;
+use crate::queue::{Access, Allocation, Call};
+use crate::{Plain, Result};
+use std::marker::PhantomData;
+use std::ops::{Bound, Range, RangeBounds};
+use std::sync::Arc;
+use warpfold_kernels::thread::{Array, Input};
+
+/// Whose memory a view is of.
+#[derive(Clone, Copy)]
+pub enum Origin<'a> {
+    Nothing,
+    Buffer(&'a Arc<Allocation>),
+    /// The caller has promised that it stays valid.
+    Raw {
+        address: u64,
+        bytes: usize,
+    },
+    /// Another library's, which waits for the device before it frees, unless it has a `lender`.
+    #[cfg(feature = "cuda")]
+    Lent {
+        address: u64,
+        bytes: usize,
+        lender: Option<Lender<'a>>,
+    },
+}
+
+/// Memory that another library keeps in order on a stream of its own.
+#[cfg(feature = "cuda")]
+#[derive(Clone, Copy)]
+pub struct Lender<'a> {
+    pub stream: crate::backend::RawStream,
+    /// What tells that library of a read. A write does so through its [`ViewMut`].
+    pub reads: Option<&'a dyn Readable>,
+}
+
+/// Memory whose owner wants to know when it is read.
+#[cfg(feature = "cuda")]
+pub trait Readable: Sync {
+    /// Orders the owner's stream for a read, which lasts until the guard is dropped.
+    fn begin_read(&self) -> Guard<'_>;
+}
+
+#[cfg(feature = "cuda")]
+impl<'a> Lender<'a> {
+    pub fn lend(self) -> (crate::backend::RawStream, Option<Guard<'a>>) {
+        (self.stream, self.reads.map(Readable::begin_read))
+    }
+}
+
+/// Anything, kept only to be dropped at the right time.
+pub trait Held {}
+
+impl<T> Held for T {}
+
+pub type Guard<'a> = Box<dyn Held + 'a>;
+
+/// Items in device memory, borrowed for reading. `I` is their type, or a [`Zip`](crate::Zip) of two.
+pub struct View<'a, I: Input> {
+    pub(crate) source: I::Source,
+    pub(crate) len: usize,
+    pub(crate) origins: [Origin<'a>; 2],
+}
+
+impl<I: Input> Clone for View<'_, I> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<I: Input> Copy for View<'_, I> {}
+
+impl<'a, I: Input> View<'a, I> {
+    /// How many items it has.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether it has no items.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    pub(crate) fn declare(&self, call: &mut Call<'_, 'a>, argument: &'static str) -> Result<()> {
+        self.origins.into_iter().try_for_each(|origin| call.uses(origin, Access::Read, argument))
+    }
+}
+
+impl<'a, T: Plain> View<'a, T> {
+    /// Views memory from any library, without a copy. A misaligned address is refused.
+    ///
+    /// # Safety
+    /// There are `len` valid items at `address`. They stay allocated and unchanged until all work that
+    /// is queued on the view has ended, and any work that writes them is ordered before that work.
+    pub unsafe fn from_raw_parts(address: u64, len: usize) -> Result<Self> {
+        Ok(Self::new(address, len, raw_origin::<T>(address, len)?))
+    }
+
+    /// The device address of the first item.
+    pub fn address(&self) -> u64 {
+        self.source.address()
+    }
+
+    pub(crate) fn new(address: u64, len: usize, origin: Origin<'a>) -> Self {
+        Self { source: Array::new(address, 0), len, origins: [origin, Origin::Nothing] }
+    }
+}
+
+/// Items in device memory, borrowed for writing.
+pub struct ViewMut<'a, T> {
+    pub(crate) address: u64,
+    pub(crate) len: usize,
+    origin: Origin<'a>,
+    /// Tells another library of the write when it is dropped.
+    pub(crate) guard: Option<Guard<'a>>,
+    items: PhantomData<&'a mut [T]>,
+}
+
+impl<'a, T: Plain> ViewMut<'a, T> {
+    /// Views memory from any library, without a copy. A misaligned address is refused.
+    ///
+    /// # Safety
+    /// There is room for `len` items at `address`. It stays allocated, and nothing else uses it, until
+    /// all work that is queued on the view has ended.
+    pub unsafe fn from_raw_parts(address: u64, len: usize) -> Result<Self> {
+        Ok(Self::new(address, len, raw_origin::<T>(address, len)?))
+    }
+
+    /// How many items it has.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether it has no items.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    pub(crate) fn new(address: u64, len: usize, origin: Origin<'a>) -> Self {
+        Self { address, len, origin, guard: None, items: PhantomData }
+    }
+
+    /// Gives the address.
+    pub(crate) fn declare(self, call: &mut Call<'_, 'a>, argument: &'static str) -> Result<u64> {
+        call.uses(self.origin, Access::Write, argument)?;
+        if let Some(guard) = self.guard {
+            call.afterwards(move || {
+                drop(guard);
+                Ok(())
+            });
+        }
+        Ok(self.address)
+    }
+}
+
+fn raw_origin<T>(address: u64, len: usize) -> Result<Origin<'static>> {
+    let align = align_of::<T>();
+    crate::error::require!(
+        address.is_multiple_of(align as u64),
+        "address",
+        "{address:#x} is not a multiple of {align}"
+    );
+    let bytes = len
+        .checked_mul(size_of::<T>())
+        .ok_or_else(|| invalid("len", "it is larger than any memory"))?;
+    Ok(Origin::Raw { address, bytes })
+}
+
+/// `range` as a part of `0..len`.
+pub fn resolve(range: impl RangeBounds<usize>, len: usize) -> Result<Range<usize>> {
+    let start = match range.start_bound() {
+        Bound::Included(&start) => Some(start),
+        Bound::Excluded(before) => before.checked_add(1),
+        Bound::Unbounded => Some(0),
+    };
+    let end = match range.end_bound() {
+        Bound::Included(last) => last.checked_add(1),
+        Bound::Excluded(&end) => Some(end),
+        Bound::Unbounded => Some(len),
+    };
+    match start.zip(end) {
+        Some((start, end)) if start <= end && end <= len => Ok(start..end),
+        Some((start, end)) => {
+            Err(invalid("range", format_args!("{start}..{end} is not within 0..{len}")))
+        }
+        None => Err(invalid("range", format_args!("it is not within 0..{len}"))),
+    }
+}
+
+impl<I: Input> std::fmt::Debug for View<'_, I> {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "View([{}; {}])", std::any::type_name::<I::Item>(), self.len)
+    }
+}
+
+impl<T> std::fmt::Debug for ViewMut<'_, T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "ViewMut([{}; {}])", std::any::type_name::<T>(), self.len)
+    }
+}

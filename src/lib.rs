@@ -1,0 +1,53 @@
+//! CUB-style GPU primitives whose kernels and functors are plain Rust.
+//!
+//! ```
+//! use warpfold::prelude::*;
+//!
+//! let gpu = Device::simulated(); // or `Device::new(0)?` for the first GPU
+//! let x = gpu.upload(&[3.0_f32, 7.0, 1.0, 7.0, 2.0, 4.0])?;
+//!
+//! assert_eq!(gpu.sum(&x)?, 24.0);
+//! assert_eq!(gpu.count(&x, 7.0)?, 2);
+//! assert_eq!(gpu.arg_max(&x)?, Some(ItemOffsetPair { value: 7.0, offset: 1 }));
+//! assert_eq!(gpu.max(x.rows(2)?)?.to_vec()?, [7.0, 7.0, 4.0]);
+//! # Ok::<(), warpfold::Error>(())
+//! ```
+//!
+//! A [`Device`] has the blocking form of every operation, and a [`Stream`] the queued form. [`Items`]
+//! turns device memory into rows, columns and segments. [`ops`] has the functors and the traits for
+//! your own, which [`kernels!`] compiles. [`warp`] and [`block`] are for [kernels](kernel) of your own.
+
+mod backend;
+mod buffer;
+mod builtins;
+mod device;
+mod element;
+mod error;
+mod input;
+mod launch;
+mod plan;
+mod queue;
+mod reduce;
+
+#[cfg(feature = "sim")]
+pub use backend::Simulation;
+pub use buffer::Buffer;
+pub use builtins::Builtin;
+pub use device::Device;
+pub use element::Element;
+pub use error::{Error, Result, SegmentFault};
+pub use input::{Columns, Index, Items, ItemsMut, Matrix, Rows, Segments, Shape, View, ViewMut};
+pub use launch::{Binder, Grid};
+pub use queue::{Graph, Stream};
+pub use warpfold_kernels::{
+    Compiled, MAX_VALUE_BYTES, NoInput, Plain, Zip, bf16, block, bytemuck, f16, kernel, kernels,
+    limits, memory, num_traits, ops, thread, warp,
+};
+#[cfg(feature = "sim")]
+pub use warpfold_sim::{Fault, FaultKind};
+
+/// The names that most programs need.
+pub mod prelude {
+    pub use crate::ops::ItemOffsetPair;
+    pub use crate::{Buffer, Device, Items, ItemsMut};
+}

@@ -1,0 +1,90 @@
+//! The plan for columns.
+
+use super::{Order, tune};
+use crate::ops::Reduction;
+use crate::queue::{Call, Region};
+use crate::{Grid, Plain, Result};
+use warpfold_kernels::grid::{COLUMN_THREADS, Columns, Tree};
+use warpfold_kernels::instance::Image;
+use warpfold_kernels::thread::Source;
+
+const THREADS: usize = COLUMN_THREADS as usize;
+
+/// The widest tile of a tall matrix. Wider reads longer runs, but leaves more parts to each thread.
+const TILE_COLUMNS: usize = 128;
+
+/// How many blocks each multiprocessor should get, if there are rows enough.
+const BLOCKS_PER_MULTIPROCESSOR: usize = 8;
+
+/// The fewest batches for a thread before rows are shared out further, which costs a meeting.
+const LEAST_BATCHES: usize = 4;
+
+/// The most batches that a thread adds one after another. Fewer round better, and need more scratch.
+const MOST_BATCHES: usize = 64;
+
+/// CUDA's limit on a grid's second dimension.
+const MOST_PARTS: usize = 65_535;
+
+/// Each thread of the joining block takes up to this many children of a node.
+const CHILDREN_PER_THREAD: usize = 16;
+
+/// # Safety
+/// The matrices lie in `source`, one after another, and the output has room.
+pub unsafe fn columns<S: Source, R: Reduction<S::Item, K>, K: Plain>(
+    call: &mut Call,
+    image: Image,
+    source: S,
+    order: Order<R, R::Acc>,
+    matrices: usize,
+    rows: usize,
+    width: usize,
+) -> Result<()> {
+    let columns = matrices * width;
+    if columns == 0 {
+        return Ok(());
+    }
+    let batch = Columns::<S, R, K>::BATCH_ROWS as usize;
+    let blocks = call.info().multiprocessors as usize * tune("C_BPS", BLOCKS_PER_MULTIPROCESSOR);
+    // A small input is spread thin, since its time is all latency.
+    let least_rows = batch
+        * (columns * rows / (blocks * THREADS * batch)).clamp(1, tune("C_LEAST", LEAST_BATCHES));
+
+    let useful_layers = rows.div_ceil(least_rows).max(1);
+    let narrowest =
+        if columns * rows < blocks * THREADS * batch { 32 } else { tune("C_TILE", TILE_COLUMNS) };
+    let room = THREADS / useful_layers.min(THREADS / width.min(narrowest));
+    // A tile is whole matrices, or an even share of one's columns in whole sectors.
+    let tile = match width.div_ceil(room) {
+        1 => room / width * width,
+        tiles => width.div_ceil(tiles).next_multiple_of(8).min(room),
+    };
+    let (tiles, layers) = (columns.div_ceil(tile), useful_layers.min(THREADS / tile));
+
+    let even_rows = rows.div_ceil((blocks / tiles).max(1));
+    let part_rows = even_rows
+        .clamp(layers * least_rows, layers * batch * tune("C_MOST", MOST_BATCHES))
+        .max(rows.div_ceil(MOST_PARTS));
+    let part_rows = part_rows.next_multiple_of(layers * batch);
+    let parts = rows.div_ceil(part_rows).max(1);
+
+    let leaves = if parts > 1 { (tiles * parts) as u64 } else { 0 };
+    let tree = Tree {
+        tickets: call.scratch(Region::Zeroed, 8 * leaves)?,
+        partials: call.scratch(Region::Loose, leaves * (tile * size_of::<R::Acc>()) as u64)?,
+    };
+    // SAFETY: the caller's promise, and the scratch above.
+    unsafe {
+        let kernel = Columns {
+            task: order.task(call, source),
+            columns: columns as u64,
+            width: width as u64,
+            rows: rows as u64,
+            tree,
+            part_rows: part_rows as u32,
+            tile: tile as u32,
+            layers: layers as u32,
+            fan_bits: (layers * CHILDREN_PER_THREAD).ilog2().min(Tree::MAX_FAN_BITS),
+        };
+        call.launch(image, kernel, Grid::new([tiles as u32, parts as u32, 1], COLUMN_THREADS))
+    }
+}

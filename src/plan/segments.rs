@@ -1,0 +1,94 @@
+//! The plan for ragged segments. The host only sizes the grid; the device divides the work.
+
+use super::rows::WARPS_PER_MULTIPROCESSOR;
+use super::{LANES, Order, tune};
+use crate::ops::Reduction;
+use crate::queue::{Call, Region};
+use crate::{Builtin, Compiled, Grid, Index, Plain, Result, Segments};
+use warpfold_kernels::grid::{
+    GROUP_THREADS, Groups, MEASURE_THREADS, Measure, Positions, SEGMENTS_PER_MARK, SegmentPlan,
+    Tree,
+};
+use warpfold_kernels::instance::{Image, NoInput};
+use warpfold_kernels::thread::{Input, Source};
+
+const BLOCK_WARPS: usize = GROUP_THREADS as usize / LANES;
+
+/// What a segment costs apart from its items, in bytes of items that take as long.
+const SEGMENT_BYTES: usize = 32;
+
+/// The least work for a warp. Less splits more segments, and spends more on finding the cuts.
+const LEAST_CHUNK_BYTES: usize = 4 << 10;
+
+/// The most work for a warp. Less evens out the end of a large launch.
+const MOST_CHUNK_BYTES: usize = 16 << 10;
+
+/// Bounds the scratch. Beyond it, chunks grow.
+const MOST_WARPS: usize = 1 << 18;
+
+/// # Safety
+/// The segments' memory has been declared, and the output has room.
+pub unsafe fn segments<I: Input, O: Index, R: Reduction<I::Item, K>, K: Plain>(
+    call: &mut Call,
+    image: Image,
+    segments: Segments<I, O>,
+    order: Order<R, R::Acc>,
+) -> Result<()> {
+    let count = segments.count();
+    if count == 0 {
+        return Ok(());
+    }
+    let in_items = |bytes: usize| bytes.div_ceil(I::Source::ITEM_BYTES);
+    let overhead = in_items(tune("S_SEG", SEGMENT_BYTES));
+    let bounds = segments.bounds(overhead as u64);
+
+    // Offsets cover the input at most once. A list may cover it any number of times, so it also
+    // gets enough warps to fill the card.
+    let work = segments.items.len + count * overhead;
+    let busy = call.info().multiprocessors as usize * WARPS_PER_MULTIPROCESSOR;
+    let least_chunk = in_items(tune("S_LEAST", LEAST_CHUNK_BYTES)).next_power_of_two();
+    let chunk = (work / busy)
+        .clamp(least_chunk, in_items(tune("S_MOST", MOST_CHUNK_BYTES)).max(least_chunk))
+        .next_power_of_two();
+    let overlapping =
+        segments.ends.map_or(0, |_| (count.saturating_mul(work) / least_chunk).min(2 * busy));
+    let warps = work.div_ceil(chunk).max(overlapping).min(MOST_WARPS).next_multiple_of(BLOCK_WARPS);
+
+    let marks = if segments.ends.is_some() { bounds.count.div_ceil(SEGMENTS_PER_MARK) } else { 0 };
+    let stretch =
+        marks.div_ceil(MEASURE_THREADS.into()).max(MEASURE_THREADS.into()).next_power_of_two();
+    let measuring_blocks = marks.div_ceil(stretch);
+
+    let partial_bytes = (2 * warps * size_of::<R::Acc>()).next_multiple_of(8) as u64;
+    let tickets = call.scratch(Region::Zeroed, 8 * measuring_blocks.max(2 * warps as u64))?;
+    let partials =
+        call.scratch(Region::Loose, partial_bytes + 8 * (marks + measuring_blocks + 1))?;
+    let positions = Positions {
+        marks: partials + partial_bytes,
+        stretches: partials + partial_bytes + 8 * marks,
+        stretch_bits: stretch.ilog2(),
+        blocks: measuring_blocks as u32,
+    };
+    let plan = SegmentPlan {
+        bounds,
+        positions,
+        tree: Tree { tickets, partials },
+        warps: warps as u32,
+        min_chunk_bits: least_chunk.ilog2(),
+        ahead: tune("AHEAD", 1) as u32,
+    };
+
+    // SAFETY: the caller's promise, and the scratch above. The kernels check the bounds themselves.
+    unsafe {
+        if positions.blocks > 0 {
+            let image = const { <NoInput as Compiled<Measure, Builtin>>::IMAGES[0] };
+            call.launch(
+                image,
+                Measure::new(bounds, positions, tickets),
+                Grid::new(positions.blocks, MEASURE_THREADS),
+            )?;
+        }
+        let kernel = Groups { task: order.task(call, segments.items.source), plan };
+        call.launch(image, kernel, Grid::new((warps / BLOCK_WARPS) as u32, GROUP_THREADS))
+    }
+}

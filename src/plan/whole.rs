@@ -1,0 +1,67 @@
+//! The plan for a flat array, an image, or long rows.
+
+use super::{LANES, Order, tune};
+use crate::ops::Reduction;
+use crate::queue::{Call, Region};
+use crate::{Grid, Plain, Result};
+use warpfold_kernels::grid::{WHOLE_THREADS, Whole};
+use warpfold_kernels::instance::Image;
+use warpfold_kernels::thread::Source;
+
+const WARPS: usize = WHOLE_THREADS as usize / LANES;
+
+/// A row up to this is one block's: a few more round trips to memory cost less than meeting another.
+const SINGLE_BLOCK_BYTES: usize = 32 << 10;
+
+/// The least that a block takes of a row that is shared. Less is more parallel, but more to collect.
+const LEAST_BLOCK_BYTES: usize = 16 << 10;
+
+/// The most that a block takes. Less evens out the end of a large launch, but is more to collect.
+const MOST_BLOCK_BYTES: usize = 256 << 10;
+
+/// How many blocks each multiprocessor gets before blocks start to grow.
+const BLOCKS_PER_MULTIPROCESSOR: usize = 4;
+
+/// Bounds the time that the collecting block spends alone.
+const MOST_PARTS: usize = 8192;
+
+/// Reduces each of `rows` runs of `len` items. They lie in rows of `width` in `source`.
+///
+/// # Safety
+/// The items lie in `source`, the output has room, and `rows` is 1 unless `width` is `len`.
+pub unsafe fn whole<S: Source, R: Reduction<S::Item, K>, K: Plain>(
+    call: &mut Call,
+    image: Image,
+    source: S,
+    order: Order<R, R::Acc>,
+    rows: usize,
+    len: usize,
+    width: usize,
+) -> Result<()> {
+    let row_bytes = len * S::ITEM_BYTES;
+    let blocks = call.info().multiprocessors as usize * tune("W_BPS", BLOCKS_PER_MULTIPROCESSOR);
+    let block_bytes = (rows * row_bytes)
+        .div_ceil(blocks)
+        .clamp(tune("W_LEAST", LEAST_BLOCK_BYTES), tune("W_MOST", MOST_BLOCK_BYTES));
+    let parts = if row_bytes <= tune("W_SINGLE", SINGLE_BLOCK_BYTES) {
+        1
+    } else {
+        ((row_bytes + block_bytes / 2) / block_bytes).clamp(1, tune("W_PARTS", MOST_PARTS))
+    };
+
+    // Whole loads for every lane keep all warps as aligned as the first.
+    let warp_items = len.div_ceil(parts * WARPS).max(1).next_multiple_of(LANES * S::PACKET_ITEMS);
+    let parts = len.div_ceil(warp_items * WARPS).max(1) as u32;
+    let scratch_bytes =
+        if parts > 1 { rows as u64 * Whole::<S, R, K>::scratch_bytes(parts) } else { 0 };
+    let scratch = call.scratch(Region::Zeroed, scratch_bytes)?;
+
+    let (len, width, warp_items, to_host) =
+        (len as u64, width as u64, warp_items as u64, order.to_host);
+    // SAFETY: the caller's promise, and the scratch above.
+    unsafe {
+        let kernel =
+            Whole { task: order.task(call, source), len, width, warp_items, scratch, to_host };
+        call.launch(image, kernel, Grid::new([rows as u32, parts, 1], WHOLE_THREADS))
+    }
+}

@@ -1,0 +1,43 @@
+//! The device memory that kernels need for themselves. It grows as needed, and is then reused.
+
+use super::Allocation;
+use super::faults::Faults;
+use crate::Result;
+use std::sync::Arc;
+
+/// Enough for most launches, so that a stream seldom allocates twice.
+const LEAST_BYTES: usize = 256 << 10;
+
+/// The parts of the scratch, by what a launch may assume of them.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Region {
+    /// All zero, and left so.
+    Zeroed,
+    /// Mailboxes whose tags are all older than the launch's.
+    Tagged,
+    /// Anything.
+    Loose,
+}
+
+#[derive(Default)]
+pub struct Scratch([Option<Arc<Allocation>>; 3]);
+
+impl Scratch {
+    pub fn reserve(
+        &mut self,
+        region: Region,
+        bytes: usize,
+        faults: &Faults,
+    ) -> Result<Arc<Allocation>> {
+        let slot = &mut self.0[region as usize];
+        if let Some(enough) = slot.as_ref().filter(|old| old.bytes >= bytes) {
+            return Ok(enough.clone());
+        }
+        let bytes = bytes.max(LEAST_BYTES).next_power_of_two();
+        let new = Allocation::new(&faults.record.backend, bytes, region != Region::Loose)?;
+        if region != Region::Loose {
+            faults.zero_on_recovery(&new);
+        }
+        Ok(slot.insert(new).clone())
+    }
+}

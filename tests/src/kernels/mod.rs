@@ -1,0 +1,5 @@
+//! Functors and kernels as a user would write them.
+
+pub mod broken;
+pub mod collectives;
+pub mod functors;

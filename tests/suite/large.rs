@@ -1,0 +1,75 @@
+//! Inputs past 2^31 and 2^32 items. They need about 20 GiB on the card, so they take turns.
+
+use crate::common::*;
+use std::sync::{Mutex, MutexGuard};
+use warpfold_tests::devices::gpu;
+
+const LEN: usize = (1 << 32) + 3;
+
+fn turn() -> MutexGuard<'static, ()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    TURN.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
+}
+
+/// Fills a buffer on the device, as the results of empty rows.
+pub fn filled<T: Sample>(gpu: &Device, len: usize, value: T) -> Buffer<T> {
+    let nothing = gpu.upload::<T>(&[]).unwrap();
+    gpu.fold::<_, _, _, warpfold::Builtin>(nothing.matrix(len, 0).unwrap().rows(), value, Max)
+        .unwrap()
+}
+
+fn set<T: Sample>(gpu: &Device, x: &mut Buffer<T>, at: usize, value: T) {
+    gpu.write(x.slice_mut(at..=at).unwrap(), &[value]).unwrap();
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn flat_gpu() {
+    let (gpu, _turn) = (gpu(false), turn());
+    let mut x = filled(&gpu, LEN, 1_u8);
+    for len in [(1 << 31) - 1, 1 << 31, 1 << 32, LEN] {
+        let x = x.slice(LEN - len..).unwrap();
+        assert_eq!((gpu.count(x, 1), gpu.sum(x)), (Ok(len as u64), Ok(len as u64)));
+    }
+    for (value, at) in [(2, (1 << 31) + 5), (3, (1 << 32) - 1), (4, LEN - 1)] {
+        set(&gpu, &mut x, at, value);
+        assert_eq!(gpu.arg_max(&x), Ok(pair(value, at as u64)));
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn sums_keep_their_precision_gpu() {
+    let (gpu, _turn) = (gpu(false), turn());
+    assert_eq!(gpu.sum(&filled(&gpu, 1 << 30, 1_f32)), Ok(2_f32.powi(30)));
+    let x = filled(&gpu, LEN, u32::MAX);
+    assert_eq!(gpu.sum(x.slice(2..).unwrap()), Ok(u64::MAX));
+    assert_eq!(gpu.sum(&x), Err(Error::Overflow { index: 0 }));
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn shapes_gpu() {
+    let (gpu, _turn) = (gpu(false), turn());
+    let len = (1 << 32) + (1 << 20);
+    let mut x = filled(&gpu, len, 1_u8);
+    set(&gpu, &mut x, len - 2, 9);
+    for width in [1, 64, 4096, 1 << 20, len / 2] {
+        let (rows, column) = (len / width, (len - 2) % width);
+        let by_row = gpu.max(x.rows(width).unwrap()).unwrap();
+        assert_eq!(gpu.arg_max(&by_row), Ok(pair(9, ((len - 2) / width) as u64)));
+        assert_eq!(gpu.count(&by_row, 1), Ok(rows as u64 - 1));
+        let by_column = gpu.max(x.columns(width).unwrap()).unwrap();
+        assert_eq!(gpu.arg_max(&by_column), Ok(pair(9, column as u64)));
+    }
+    let by_column = gpu.arg_max(x.columns(2).unwrap()).unwrap().to_vec().unwrap();
+    assert_eq!([by_column[0].get(), by_column[1].get()], [pair(9, len as u64 / 2 - 1), pair(1, 0)]);
+
+    let (len, offsets) = (len as u64, gpu.upload(&[1, 4, len as u64 - 1, len as u64]).unwrap());
+    let listed =
+        x.segments_between(offsets.slice(..3).unwrap(), offsets.slice(1..).unwrap()).unwrap();
+    for segments in [x.segments(&offsets), listed] {
+        assert_eq!(gpu.sum(segments).unwrap().to_vec().unwrap(), [3, len - 5 + 8, 1]);
+        assert_eq!(gpu.arg_max(segments).unwrap().to_vec().unwrap()[1].get(), pair(9, len - 6));
+    }
+}
