@@ -4,7 +4,7 @@ use warpfold::ops::{
     All, Any, ArgMax, ArgMaxSkipNan, ArgMin, ArgMinSkipNan, BitAnd, BitOr, BitXor, Compare,
     CountIf, EqualTo, Map, Max, MaxSkipNan, Min, MinSkipNan, NanToZero, Product, Sum, Total,
 };
-use warpfold::{bf16, f16, grid::Measure, kernels};
+use warpfold::{bf16, f16, grid::Cutter, grid::Measure, kernels};
 #[cfg(not(target_arch = "nvptx64"))]
 use warpfold_kernels as warpfold;
 
@@ -40,6 +40,7 @@ macro_rules! builtins {
             ArgMaxSkipNan: $($float),+;
             Map<NanToZero, Total>: $($float),+;
             Measure;
+            Cutter;
         }
     };
 }

@@ -4,7 +4,7 @@
 //! marks them with an id. Compiled for the host, it finds their PTX by the same id in the index that
 //! the builder wrote, and implements [`Compiled`].
 
-use crate::grid::{Columns, Groups, RowPlan, SegmentPlan, Whole};
+use crate::grid::{Columns, Rows, Segments, Whole};
 use crate::kernel::Kernel;
 use crate::ops::Reduction;
 use crate::report::Report;
@@ -175,8 +175,8 @@ impl<K: Kernel> Program<NoInput, ()> for K {
 
 impl<I: Input, R: Reduction<I::Item, K>, K: Plain> Program<I, [K; 0]> for R {
     type Slot0 = Whole<I::Source, R, K>;
-    type Slot1 = Groups<I::Source, R, K, RowPlan>;
-    type Slot2 = Groups<I::Source, R, K, SegmentPlan>;
+    type Slot1 = Rows<I::Source, R, K>;
+    type Slot2 = Segments<I::Source, R, K>;
     type Slot3 = Columns<I::Source, R, K>;
     const KERNELS: usize = {
         check_value::<I::Item>();

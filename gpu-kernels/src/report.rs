@@ -101,7 +101,7 @@ impl Report {
     /// A [`Record`] and its flag stay at `record` while the launch runs.
     #[inline]
     pub unsafe fn new(record: u64, launch: u16) -> Self {
-        Self { record, launch }
+        Self { record, launch: launch.clamp(1, u16::MAX - 1) }
     }
 
     /// The record's address.
@@ -111,11 +111,10 @@ impl Report {
     }
 
     /// Reports a fault. The earliest launch wins, then the kind that causes others, then the least index.
-    #[cold]
-    #[inline(never)]
+    #[inline]
     pub(crate) fn raise(self, fault: Fault, index: u64) {
         // Kinds go in pairs that rank alike, so the lowest bit of the kind goes below the index.
-        let launch = u64::from(self.launch.clamp(1, u16::MAX - 1));
+        let launch = u64::from(self.launch);
         let kind = fault as u64;
         let index = index & ((1 << INDEX_BITS) - 1);
         self.record_rank(launch << 48 | (kind & 6) << INDEX_BITS | index << 1 | kind & 1);

@@ -19,8 +19,9 @@ const FLAGS: &[&str] = &[
     "-Zmir-enable-passes=-JumpThreading",
     // A loop over an array must unroll, or the array goes from registers to memory.
     "-Cllvm-args=-unroll-threshold=10000",
-    // The driver's compiler unrolls loops of unknown length better, and only where it pays.
+    // The driver's compiler unrolls and peels loops of unknown length better, and only where it pays.
     "-Cllvm-args=-unroll-runtime=false",
+    "-Cllvm-args=-unroll-allow-peeling=false",
     // Keeps the types in a kernel's name, for profilers to show.
     "-Csymbol-mangling-version=v0",
 ];

@@ -2,7 +2,7 @@
 
 use super::View;
 use crate::ops::Number;
-use warpfold_kernels::grid::{Bounds, Indices};
+use warpfold_kernels::grid::Bounds;
 use warpfold_kernels::thread::Input;
 
 /// The type of a segment's bounds: `u32`, `i32`, `u64` or `i64`.
@@ -27,12 +27,12 @@ impl<I: Input, O: Index> Segments<'_, I, O> {
     }
 
     pub(crate) fn bounds(&self, overhead: u64) -> Bounds {
-        let indices = |address| Indices { address, size_bits: size_of::<O>().ilog2() };
         let ends =
             self.ends.map_or(self.begins.address() + size_of::<O>() as u64, |ends| ends.address());
         Bounds {
-            begins: indices(self.begins.address()),
-            ends: indices(ends),
+            begins: self.begins.address(),
+            ends,
+            wide: size_of::<O>() == 8,
             count: self.count() as u64,
             limit: O::HIGHEST.bits().min(self.items.len as u64),
             overhead,

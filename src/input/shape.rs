@@ -125,12 +125,12 @@ impl<'a, I: Input> Shape<'a> for Matrix<'a, I> {
 impl<'a, I: Input> Shape<'a> for Rows<'a, I> {
     type Input = I;
     answers!(many, |rows: &Self| rows.0.rows);
-    queue!(|Rows(Matrix { items, rows, width, pitch }), call, order| {
+    queue!(|Rows(Matrix { items, rows, width, .. }), call, order| {
         items.declare(call, "input")?;
         if plan::rows_want_blocks::<I::Source>(call.info(), rows, width) {
             plan::whole(call, image::<I, R, Site, 0>(), items.source, order, rows, width, width)
         } else {
-            plan::rows(call, image::<I, R, Site, 1>(), items.source, order, rows, width, pitch)
+            plan::rows(call, image::<I, R, Site, 1>(), items.source, order, rows, width)
         }
     });
 }

@@ -5,7 +5,7 @@ use crate::backend::Info;
 use crate::ops::Reduction;
 use crate::queue::Call;
 use crate::{Grid, Plain, Result};
-use warpfold_kernels::grid::{GROUP_THREADS, Groups, RowPlan, lanes_for};
+use warpfold_kernels::grid::{ROW_THREADS, Rows, lanes_for, tiny_per_lane};
 use warpfold_kernels::instance::Image;
 use warpfold_kernels::thread::Source;
 
@@ -15,11 +15,14 @@ const MOST_WARP_ROW_BYTES: usize = 16 << 10;
 /// A row up to this never gets a block, which would leave most of its threads idle.
 const LEAST_BLOCK_ROW_BYTES: usize = 4 << 10;
 
+/// Up to this, a lane takes several rows at once, an item at a time.
+const TINY_ROW_BYTES: usize = 28;
+
 /// How many warps keep a multiprocessor busy.
 pub const WARPS_PER_MULTIPROCESSOR: usize = 32;
 
 /// The most memory traffic that a warp takes on. More spreads its start-up cost, less evens out the end.
-const WARP_BYTES: usize = 16 << 10;
+const WARP_BYTES: usize = 8 << 10;
 
 /// Whether rows are better off with whole blocks.
 pub fn rows_want_blocks<S: Source>(info: &Info, rows: usize, len: usize) -> bool {
@@ -30,7 +33,7 @@ pub fn rows_want_blocks<S: Source>(info: &Info, rows: usize, len: usize) -> bool
 }
 
 /// # Safety
-/// The rows lie in `source`, `pitch` items apart if that is given, and the output has room.
+/// The rows lie in `source`, and the output has room.
 pub unsafe fn rows<S: Source, R: Reduction<S::Item, K>, K: Plain>(
     call: &mut Call,
     image: Image,
@@ -38,36 +41,33 @@ pub unsafe fn rows<S: Source, R: Reduction<S::Item, K>, K: Plain>(
     order: Order<R, R::Acc>,
     rows: usize,
     len: usize,
-    pitch: Option<usize>,
 ) -> Result<()> {
     if rows == 0 {
         return Ok(());
     }
+    let row_bytes = len * S::ITEM_BYTES;
+    let tiny = row_bytes <= tune("R_TINY", TINY_ROW_BYTES);
     let mut lanes = lanes_for::<S>(len as u64, R::COMMUTATIVE) as usize;
     if tune("R_PIECE", 0) > 0 {
         lanes = (len * S::ITEM_BYTES).div_ceil(tune("R_PIECE", 0)).clamp(1, 32);
     }
     let groups = LANES / lanes;
-    let pass_bytes = groups * (len * S::ITEM_BYTES + size_of::<R::Output>());
-    let passes = rows.div_ceil(groups);
-    let fair_share = passes / (call.info().multiprocessors as usize * WARPS_PER_MULTIPROCESSOR);
-    let warp_rows = groups * (tune("R_WARP", WARP_BYTES) / pass_bytes).min(fair_share).max(1);
-    let plan = RowPlan {
-        rows: rows as u64,
-        len: len as u64,
-        warp_rows: warp_rows as u32,
-        lanes: (LANES / groups) as u32,
-        groups: groups as u32,
-        dense_pitch: pitch.filter(|&pitch| pitch <= 2 * len).unwrap_or(0) as u32,
-        ahead: tune("AHEAD", 1) as u32,
-    };
-    let blocks = rows.div_ceil(warp_rows * GROUP_THREADS as usize / LANES);
+    let pass_rows = if tiny { LANES * tiny_per_lane::<R::Acc>() } else { groups };
+    let fair_share =
+        rows / pass_rows / (call.info().multiprocessors as usize * WARPS_PER_MULTIPROCESSOR);
+    let passes = tune("R_WARP", WARP_BYTES) / (pass_rows * (row_bytes + size_of::<R::Output>()));
+    let warp_rows = pass_rows * passes.min(fair_share).max(1);
+    let blocks = rows.div_ceil(warp_rows * ROW_THREADS as usize / LANES);
     // SAFETY: the caller's promise.
     unsafe {
-        call.launch(
-            image,
-            Groups { task: order.task(call, source), plan },
-            Grid::new(blocks as u32, GROUP_THREADS),
-        )
+        let kernel = Rows {
+            task: order.task(call, source),
+            rows: rows as u64,
+            len: len as u32,
+            warp_rows: warp_rows as u32,
+            lanes: if tiny { 0 } else { (LANES / groups) as u32 },
+            groups: groups as u32,
+        };
+        call.launch(image, kernel, Grid::new(blocks as u32, ROW_THREADS))
     }
 }

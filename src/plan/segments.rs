@@ -6,16 +6,19 @@ use crate::ops::Reduction;
 use crate::queue::{Call, Region};
 use crate::{Builtin, Compiled, Grid, Index, Plain, Result, Segments};
 use warpfold_kernels::grid::{
-    GROUP_THREADS, Groups, MEASURE_THREADS, Measure, Positions, SEGMENTS_PER_MARK, SegmentPlan,
-    Tree,
+    self, CUT_THREADS, CUTS_PER_BLOCK, Cuts, Cutter, MEASURE_THREADS, Measure, Positions,
+    SEGMENT_THREADS, SEGMENTS_PER_MARK, Tree,
 };
 use warpfold_kernels::instance::{Image, NoInput};
 use warpfold_kernels::thread::{Input, Source};
 
-const BLOCK_WARPS: usize = GROUP_THREADS as usize / LANES;
+const BLOCK_WARPS: usize = SEGMENT_THREADS as usize / LANES;
 
 /// What a segment costs apart from its items, in bytes of items that take as long.
 const SEGMENT_BYTES: usize = 32;
+
+/// Up to this, a segment is reduced an item at a time by a lane that has others too.
+const TINY_SEGMENT_BYTES: usize = 32;
 
 /// The least work for a warp. Less splits more segments, and spends more on finding the cuts.
 const LEAST_CHUNK_BYTES: usize = 4 << 10;
@@ -46,7 +49,9 @@ pub unsafe fn segments<I: Input, O: Index, R: Reduction<I::Item, K>, K: Plain>(
     // gets enough warps to fill the card.
     let work = segments.items.len + count * overhead;
     let busy = call.info().multiprocessors as usize * WARPS_PER_MULTIPROCESSOR;
-    let least_chunk = in_items(tune("S_LEAST", LEAST_CHUNK_BYTES)).next_power_of_two();
+    let least_chunk = in_items(tune("S_LEAST", LEAST_CHUNK_BYTES))
+        .max(LANES * I::Source::BATCH_ITEMS)
+        .next_power_of_two();
     let chunk = (work / busy)
         .clamp(least_chunk, in_items(tune("S_MOST", MOST_CHUNK_BYTES)).max(least_chunk))
         .next_power_of_two();
@@ -59,24 +64,22 @@ pub unsafe fn segments<I: Input, O: Index, R: Reduction<I::Item, K>, K: Plain>(
         marks.div_ceil(MEASURE_THREADS.into()).max(MEASURE_THREADS.into()).next_power_of_two();
     let measuring_blocks = marks.div_ceil(stretch);
 
-    let partial_bytes = (2 * warps * size_of::<R::Acc>()).next_multiple_of(8) as u64;
+    let (cut_bytes, partial_bytes) =
+        (Cuts::bytes(warps as u32), (2 * warps * size_of::<R::Acc>()).next_multiple_of(8) as u64);
     let tickets = call.scratch(Region::Zeroed, 8 * measuring_blocks.max(2 * warps as u64))?;
-    let partials =
-        call.scratch(Region::Loose, partial_bytes + 8 * (marks + measuring_blocks + 1))?;
+    let loose = call
+        .scratch(Region::Loose, cut_bytes + partial_bytes + 8 * (marks + measuring_blocks + 1))?;
+    let (cuts, partials) = (Cuts { address: loose, warps: warps as u32 }, loose + cut_bytes);
     let positions = Positions {
         marks: partials + partial_bytes,
         stretches: partials + partial_bytes + 8 * marks,
         stretch_bits: stretch.ilog2(),
         blocks: measuring_blocks as u32,
     };
-    let plan = SegmentPlan {
-        bounds,
-        positions,
-        tree: Tree { tickets, partials },
-        warps: warps as u32,
-        min_chunk_bits: least_chunk.ilog2(),
-        ahead: tune("AHEAD", 1) as u32,
-    };
+    let (tree, tiny_len) = (
+        Tree { tickets, partials },
+        (tune("S_TINY", TINY_SEGMENT_BYTES) / I::Source::ITEM_BYTES).min(16) as u32,
+    );
 
     // SAFETY: the caller's promise, and the scratch above. The kernels check the bounds themselves.
     unsafe {
@@ -88,7 +91,20 @@ pub unsafe fn segments<I: Input, O: Index, R: Reduction<I::Item, K>, K: Plain>(
                 Grid::new(positions.blocks, MEASURE_THREADS),
             )?;
         }
-        let kernel = Groups { task: order.task(call, segments.items.source), plan };
-        call.launch(image, kernel, Grid::new((warps / BLOCK_WARPS) as u32, GROUP_THREADS))
+        let image_of_cutter = const { <NoInput as Compiled<Cutter, Builtin>>::IMAGES[0] };
+        let cutter = Cutter::new(bounds, positions, cuts, least_chunk.ilog2());
+        call.launch(
+            image_of_cutter,
+            cutter,
+            Grid::new((cuts.warps + 1).div_ceil(CUTS_PER_BLOCK), CUT_THREADS),
+        )?;
+        let kernel = grid::Segments {
+            task: order.task(call, segments.items.source),
+            bounds,
+            cuts,
+            tree,
+            tiny_len,
+        };
+        call.launch(image, kernel, Grid::new((warps / BLOCK_WARPS) as u32, SEGMENT_THREADS))
     }
 }

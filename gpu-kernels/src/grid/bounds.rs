@@ -2,51 +2,16 @@
 
 use crate::arch;
 use crate::report::Fault;
-use crate::thread::Array;
-
-/// An array of 32- or 64-bit indices.
-///
-/// Signed ones are read as unsigned, which puts the negative ones above any limit.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Indices {
-    pub address: u64,
-    /// The size of an index is 2 to this power.
-    pub size_bits: u32,
-}
-
-impl Indices {
-    /// # Safety
-    /// If `wanted`, `index` lies in the array.
-    #[inline]
-    pub(super) unsafe fn get(self, wanted: bool, index: u64) -> u64 {
-        let address = self.address.wrapping_add(index << self.size_bits);
-        let wide = self.size_bits == 3;
-        // SAFETY: the caller's promise; only what was read is used.
-        unsafe {
-            let long = arch::read_if::<u64>(wanted & wide, address);
-            let short = arch::read_if::<u32>(wanted & !wide, address);
-            match (wanted, wide) {
-                (true, true) => long.assume_init(),
-                (true, false) => short.assume_init().into(),
-                (false, _) => 0,
-            }
-        }
-    }
-
-    /// The array's bytes, for reading ahead.
-    #[inline]
-    pub(super) fn bytes(self) -> Array<u8> {
-        Array::new(self.address, 0)
-    }
-}
 
 /// The begins and ends of `count` segments. For an offsets array, `ends` is `begins` less its first.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Bounds {
-    pub begins: Indices,
-    pub ends: Indices,
+    pub begins: u64,
+    pub ends: u64,
+    /// Whether an index has 64 bits, not 32. Signed ones are read as unsigned, which puts the negative
+    /// ones above the limit.
+    pub wide: bool,
     pub count: u64,
     /// The largest valid index.
     pub limit: u64,
@@ -62,16 +27,62 @@ pub(super) struct Segment {
 }
 
 impl Bounds {
-    /// The segment at `index`, or an empty one if that is not below `stop`, which is at most `count`.
+    /// The segments from `first` on, which is at most `count`.
     #[inline]
-    pub(super) fn segment(&self, index: u64, stop: u64) -> Segment {
-        // SAFETY: both arrays have `count` indices, as the host's plan promises.
+    pub(super) fn from(self, first: u64) -> Self {
+        let bytes = first * if self.wide { 8 } else { 4 };
+        Self {
+            begins: self.begins + bytes,
+            ends: self.ends + bytes,
+            count: self.count - first,
+            ..self
+        }
+    }
+
+    /// Every `stride`th segment from `index` on. Those that are not `wanted` come out empty.
+    ///
+    /// # Safety
+    /// The wanted ones exist.
+    #[inline]
+    pub(super) unsafe fn load<const N: usize>(
+        self,
+        index: u32,
+        stride: u32,
+        wanted: impl Fn(usize) -> bool,
+    ) -> [Segment; N] {
+        // SAFETY: the caller's promise.
         unsafe {
-            Segment {
-                begin: self.begins.get(index < stop, index),
-                end: self.ends.get(index < stop, index),
+            match self.wide {
+                true => self.load_as::<u64, N>(index, stride, wanted),
+                false => self.load_as::<u32, N>(index, stride, wanted),
             }
         }
+    }
+
+    #[inline]
+    unsafe fn load_as<T: Into<u64>, const N: usize>(
+        self,
+        index: u32,
+        stride: u32,
+        wanted: impl Fn(usize) -> bool,
+    ) -> [Segment; N] {
+        let [begins, ends] =
+            [self.begins, self.ends].map(|array| array + u64::from(index) * size_of::<T>() as u64);
+        core::array::from_fn(|nth| {
+            let at = nth as u64 * u64::from(stride) * size_of::<T>() as u64;
+            // SAFETY: the caller's promise; what is not read comes out as 0.
+            let read = |array: u64| unsafe {
+                arch::read_if::<T>(wanted(nth), array + at).assume_init().into()
+            };
+            Segment { begin: read(begins), end: read(ends) }
+        })
+    }
+
+    /// The segment at `index`, or an empty one past the last.
+    #[inline]
+    pub(super) fn segment(self, index: u64) -> Segment {
+        // SAFETY: both arrays have `count` indices, as the host's plan promises.
+        unsafe { self.from(index.min(self.count)).load::<1>(0, 0, |_| index < self.count)[0] }
     }
 
     #[inline]
@@ -98,7 +109,6 @@ impl Bounds {
     /// The work in the segment at `index`: its items and its overhead, or none past the last.
     #[inline]
     pub(super) fn work(&self, index: u64) -> u64 {
-        self.len(self.segment(index, self.count))
-            + if index < self.count { self.overhead } else { 0 }
+        self.len(self.segment(index)) + if index < self.count { self.overhead } else { 0 }
     }
 }

@@ -1,6 +1,6 @@
 //! Reducing down the columns of one matrix or of many.
 
-use super::range::or_uninit;
+use super::range::or_zeroed;
 use super::tree::Node;
 use super::{Task, Tree};
 use crate::block::Block;
@@ -69,7 +69,7 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Kernel for Columns<S, R, K> 
             let reach = if place.active { busy.saturating_sub(layer) } else { 0 };
             // SAFETY: the first `busy` layers of an active column have summaries.
             let total = unsafe {
-                block.reduce_strided(or_uninit(acc), self.tile, reach, self.layers, &self.task.job)
+                block.reduce_strided(or_zeroed(acc), self.tile, reach, self.layers, &self.task.job)
             };
             // SAFETY: as above.
             let total = (layer == 0 && reach > 0).then(|| unsafe { total.assume_init() });
@@ -144,7 +144,7 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Columns<S, R, K> {
     ) -> (Option<R::Acc>, u32) {
         let each = node.children.div_ceil(self.layers.max(1));
         let end = if place.active { node.children.min((place.layer + 1) * each) } else { 0 };
-        let mut acc = None;
+        let mut acc = self.task.job.0.empty();
         let mut child = place.layer * each;
         while child < end {
             let mut loaded = [MaybeUninit::uninit(); N];

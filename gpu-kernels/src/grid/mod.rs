@@ -1,33 +1,37 @@
 //! The kernels behind the host API. Their fields are the launch plans that the host makes.
 //!
-//! Any reduction runs on any shape through three kernels:
+//! Any reduction runs on any shape through four kernels:
 //!
 //! | Kernel | Shapes | One result is the work of |
 //! |---|---|---|
 //! | [`Whole`] | flat arrays, images, long rows | one block or many |
-//! | [`Groups`] | short rows, segments | one lane, some lanes, or many warps |
+//! | [`Rows`] | shorter rows | one lane, or up to a warp |
+//! | [`Segments`] | segments | one lane, some lanes, or many warps |
 //! | [`Columns`] | columns, any axis | one thread, some threads, or some in many blocks |
 
 mod bounds;
 mod columns;
 mod cut;
-mod groups;
+mod join;
 pub mod mailbox;
 mod measure;
 mod range;
-mod readahead;
 mod rows;
+mod seat;
 mod segments;
 mod task;
+mod tiny;
 mod tree;
 mod whole;
 
-pub use bounds::{Bounds, Indices};
+pub use bounds::Bounds;
 pub use columns::{COLUMN_THREADS, Columns};
-pub use groups::{GROUP_THREADS, Groups, lanes_for};
+pub use cut::{CUT_THREADS, CUTS_PER_BLOCK, Cuts, Cutter};
 pub use measure::{MEASURE_THREADS, Measure, Positions, SEGMENTS_PER_MARK};
-pub use rows::RowPlan;
-pub use segments::SegmentPlan;
+pub use range::lanes_for;
+pub use rows::{ROW_THREADS, Rows};
+pub use segments::{SEGMENT_THREADS, Segments};
 pub use task::Task;
+pub use tiny::tiny_per_lane;
 pub use tree::Tree;
 pub use whole::{WHOLE_THREADS, Whole};

@@ -10,6 +10,17 @@ use core::mem::MaybeUninit;
 /// The most batches that a lane adds one after another. Fewer round better, and cost shuffles.
 const SERIAL_BATCHES: u32 = 32;
 
+/// How many lanes share a range of `len` items.
+///
+/// Each gets at most one batch. If the order is free, lanes of a large group may take two, which fits
+/// more ranges into a pass.
+#[inline]
+pub fn lanes_for<S: Source>(len: u64, commutative: bool) -> u32 {
+    let batches = (len.min(1 << 30) as u32).div_ceil(S::BATCH_ITEMS as u32);
+    let lanes = if commutative && batches > 8 { batches.div_ceil(2).max(8) } else { batches };
+    if lanes > WARP_LANES / 2 { WARP_LANES } else { lanes.max(1) }
+}
+
 /// Some items, and the caller's place in the group of consecutive lanes that shares them.
 #[derive(Clone, Copy)]
 pub struct Range<S> {
@@ -25,7 +36,7 @@ impl<T: Plain, R: Reduction<T, K>, K: Plain> Job<T, R, K> {
     ///
     /// # Safety
     /// The items lie in the input. All lanes agree on `widest`, and no group is wider. If it is 32,
-    /// all lanes have one range; otherwise each group has what [`lanes_for`](super::lanes_for) asks.
+    /// all lanes have one range; otherwise each group has what [`lanes_for`] asks.
     #[inline]
     pub(super) unsafe fn reduce_range<S: Source<Item = T>>(
         &self,
@@ -42,12 +53,12 @@ impl<T: Plain, R: Reduction<T, K>, K: Plain> Job<T, R, K> {
             unsafe {
                 let (acc, busy) = self.fold_share(range.source, len, range.offset, range.share);
                 let reach = busy.saturating_sub(range.share.rank);
-                let slice = warp.lanes().reduce_groups(or_uninit(acc), reach, widest, self);
+                let slice = warp.lanes().reduce_groups(or_zeroed(acc), reach, widest, self);
                 if range.share.rank == 0 && len > 0 {
                     self.0.append(total, slice.assume_init());
                 }
             }
-            if range.len <= slice_items.into() {
+            if widest < WARP_LANES || warp.ballot(range.len > slice_items.into()) == 0 {
                 return;
             }
             range.len -= u64::from(slice_items);
@@ -57,7 +68,8 @@ impl<T: Plain, R: Reduction<T, K>, K: Plain> Job<T, R, K> {
     }
 }
 
+/// Zeros stand in for no value, because a register that is never set counts as live from the start.
 #[inline]
-pub fn or_uninit<T>(value: Option<T>) -> MaybeUninit<T> {
-    value.map_or(MaybeUninit::uninit(), MaybeUninit::new)
+pub fn or_zeroed<T>(value: Option<T>) -> MaybeUninit<T> {
+    value.map_or(MaybeUninit::zeroed(), MaybeUninit::new)
 }

@@ -1,58 +1,105 @@
-//! The passes over rows of one length.
+//! Reducing rows that a warp or less can take.
 
-use super::groups::{Crew, Pass, Plan};
+use super::Task;
 use super::range::Range;
-use super::readahead::Readahead;
+use super::tiny::{Tiny, tiny_per_lane};
+use crate::Plain;
+use crate::arch::{self, WARP_LANES};
+use crate::kernel::Kernel;
+use crate::ops::Reduction;
 use crate::thread::{Share, Source};
+use crate::warp::Warp;
 
-/// Each warp takes consecutive rows, as many in a pass as it has groups of lanes.
+/// The threads in a block of [`Rows`]. Few, since a block holds its place until its last warp ends.
+pub const ROW_THREADS: u32 = 128;
+
+/// Each warp takes consecutive rows. In each pass its lanes form equal groups, one for a row.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct RowPlan {
+pub struct Rows<S: Source, R: Reduction<S::Item, K>, K> {
+    pub task: Task<S, R, K>,
     pub rows: u64,
-    pub len: u64,
+    pub len: u32,
     /// The rows that each warp takes.
     pub warp_rows: u32,
-    /// The lanes that share a row.
+    /// The lanes that share a row, or 0 if rows are tiny and a lane takes several.
     pub lanes: u32,
-    /// The rows in a pass.
+    /// How many such groups fit in a warp.
     pub groups: u32,
-    /// The distance in items between rows if reading ahead across their gaps pays, and otherwise 0.
-    pub dense_pitch: u32,
-    pub ahead: u32,
 }
 
-impl Plan for RowPlan {
-    #[inline]
-    unsafe fn for_each_pass<S: Source>(&self, crew: Crew<S>, mut pass: impl FnMut(Pass<S>)) {
-        let first = u64::from(crew.index) * u64::from(self.warp_rows);
-        let rows = self.rows.saturating_sub(first).min(self.warp_rows.into()) as u32;
-        let source = crew.source.skip_rows(first);
-        let start_of = |row: u32| u64::from(row) * u64::from(self.dense_pitch);
-        let mut readahead = Readahead::new(
-            0,
-            start_of(rows.saturating_sub(1)) + self.len.min(self.dense_pitch.into()),
-        );
+impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Kernel for Rows<S, R, K> {
+    const MAX_THREADS: u32 = ROW_THREADS;
+    const MIN_BLOCKS: u32 = Task::<S, R, K>::blocks_for(32, ROW_THREADS);
+    const LAYOUT: u64 = Task::<S, R, K>::LAYOUT;
 
-        let lane = crew.warp.lane();
-        let (group, share) = (
-            lane / self.lanes.max(1),
-            Share { rank: lane % self.lanes.max(1), threads: self.lanes },
-        );
+    #[inline]
+    fn run(&self) {
+        // SAFETY: blocks are whole warps, and all lanes take the same branches around collectives.
+        let warp = unsafe { Warp::new() };
+        let index = arch::block_index()[0] * (ROW_THREADS / WARP_LANES) + warp.in_block();
+        let first = u64::from(index) * u64::from(self.warp_rows);
+        if first >= self.rows {
+            return;
+        }
+        let rows = (self.rows - first).min(self.warp_rows.into()) as u32;
+        // SAFETY: the promise made to `Task::new`.
+        unsafe {
+            match self.lanes {
+                0 => self.reduce_tiny_rows(warp, first, rows),
+                lanes => self.reduce_in_groups(warp, first, rows, lanes),
+            }
+        }
+    }
+}
+
+impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Rows<S, R, K> {
+    /// # Safety
+    /// The rows exist.
+    #[inline]
+    unsafe fn reduce_tiny_rows(&self, warp: Warp, first: u64, rows: u32) {
+        let mut row = warp.lane();
+        while row < rows {
+            let index = first + u64::from(row);
+            let source = self.task.source.skip_rows(index);
+            let ranges = core::array::from_fn(|nth| {
+                let below = nth as u32 * WARP_LANES;
+                let wanted = row + below < rows;
+                Tiny {
+                    source: source.skip_rows(below.into()),
+                    len: if wanted { self.len } else { 0 },
+                    wanted,
+                }
+            });
+            // SAFETY: the caller's promise.
+            unsafe { self.task.reduce_tiny(&ranges, index) };
+            row += WARP_LANES * const { tiny_per_lane::<R::Acc>() as u32 };
+        }
+    }
+
+    /// # Safety
+    /// The rows exist, and `lanes` suits their length.
+    #[inline]
+    unsafe fn reduce_in_groups(&self, warp: Warp, first: u64, rows: u32, lanes: u32) {
+        let (group, share) =
+            (warp.lane() / lanes, Share { rank: warp.lane() % lanes, threads: lanes });
         let mut done = 0;
         while done < rows {
-            // SAFETY: the range ends with the last row.
-            unsafe { readahead.keep_ahead_of(source, start_of(done + self.groups), self.ahead) };
-            let row = done + group;
-            let active = group < self.groups && row < rows;
+            let active = group < self.groups && done + group < rows;
+            let index = first + u64::from(done + group);
             let len = if active { self.len } else { 0 };
-            pass(Pass {
-                range: Range { source: source.skip_rows(row.into()), len, offset: 0, share },
-                widest: self.lanes,
-                index: first + u64::from(row),
-                delivers: active && share.rank == 0,
-                part: None,
-            });
+            let range = Range {
+                source: self.task.source.skip_rows(index),
+                len: len.into(),
+                offset: 0,
+                share,
+            };
+            let mut total = self.task.job.0.empty();
+            // SAFETY: the caller's promise.
+            unsafe { self.task.job.reduce_range(warp, &mut total, range, lanes) };
+            if active && share.rank == 0 {
+                self.task.deliver(index, total);
+            }
             done += self.groups;
         }
     }

@@ -1,165 +1,188 @@
-//! The passes over ragged segments.
+//! Reducing ragged segments, each with as many lanes as its length deserves.
+//!
+//! Warps work alone, each on one chunk of the work (see `cut`), a window of segments at a time. A
+//! window's tiny segments are reduced at once. The others wait in a list, from which each pass takes
+//! as many as fill the warp.
 
+use super::bounds::Segment;
 use super::cut::Chunk;
-use super::groups::{Crew, Part, Pass, Plan, lanes_for};
-use super::range::Range;
-use super::readahead::Readahead;
-use super::{Bounds, Positions, Tree};
-use crate::arch::{ALL_LANES, WARP_LANES};
-use crate::ops::{BitOr, Max, Sum};
-use crate::thread::{Share, Source};
+use super::range::{Range, lanes_for};
+use super::seat::Seat;
+use super::tiny::{MOST_PER_LANE, Tiny, tiny_per_lane};
+use super::{Bounds, Cuts, Task, Tree};
+use crate::Plain;
+use crate::arch::{self, ALL_LANES, Space, WARP_LANES};
+use crate::kernel::Kernel;
+use crate::ops::Reduction;
+use crate::thread::Source;
 use crate::warp::Warp;
 
-/// Each warp takes one chunk of the work, and fits as many segments into each pass as it can.
+/// The threads in a block of [`Segments`]. Few, since a block holds its place until its last warp ends.
+pub const SEGMENT_THREADS: u32 = 64;
+
+const WARPS: usize = (SEGMENT_THREADS / WARP_LANES) as usize;
+
+/// A warp's shared memory: the position in its window of each segment that waits.
+type List = [u8; MOST_PER_LANE * WARP_LANES as usize];
+
+/// The kernel.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct SegmentPlan {
-    /// At least one segment.
+pub struct Segments<S: Source, R: Reduction<S::Item, K>, K> {
+    pub task: Task<S, R, K>,
     pub bounds: Bounds,
-    pub positions: Positions,
+    pub cuts: Cuts,
     /// Two leaves for each warp.
     pub tree: Tree,
-    /// The warps in the grid.
-    pub warps: u32,
-    /// The least work in a chunk is 2 to this power.
-    pub min_chunk_bits: u32,
-    pub ahead: u32,
+    /// The most items in a tiny segment. Less than a chunk.
+    pub tiny_len: u32,
 }
 
-/// The segment that a lane works on in one pass.
-struct Seat {
-    /// Which of the next 32 segments it is.
-    nth: u32,
-    share: Share,
-    /// How many segments the pass takes.
-    segments: u32,
-    widest: u32,
+/// A warp and its work. Segments are numbered from the chunk's first.
+#[derive(Clone, Copy)]
+struct Crew {
+    warp: Warp,
+    chunk: Chunk,
+    bounds: Bounds,
+    /// Its position in the grid.
+    index: u32,
 }
 
-impl Plan for SegmentPlan {
+impl Crew {
+    /// The shared address of a slot of its list.
     #[inline]
-    unsafe fn for_each_pass<S: Source>(&self, crew: Crew<S>, mut pass: impl FnMut(Pass<S>)) {
-        let Crew { warp, source, .. } = crew;
-        let (bounds, lane) = (&self.bounds, warp.lane());
-        // SAFETY: the whole warp is here.
-        let chunk = unsafe { self.chunk(crew.index) };
-        let stop = chunk.end.segment + u64::from(chunk.end.taken > 0);
-        let mut next = chunk.start.segment;
-        if next >= stop {
-            return;
-        }
-
-        let last = bounds.segment(stop - 1, stop);
-        let items_end = if chunk.end.taken > 0 { last.begin + chunk.end.taken } else { last.end };
-        let mut items_ahead = Readahead::new(0, items_end.min(bounds.limit));
-        let mut indices_ahead = Readahead::new(0, stop << bounds.ends.size_bits);
-        let mut segment = bounds.segment(next + u64::from(lane), stop);
-
-        while next < stop {
-            let left = (stop - next).min(WARP_LANES.into()) as u32;
-            if warp.ballot(!bounds.is_valid(segment)) != 0 {
-                if !bounds.is_valid(segment) {
-                    crew.report.raise(bounds.fault(segment), next + u64::from(lane));
-                }
-                return;
-            }
-
-            let (mut begin, mut len) = (segment.begin, segment.end - segment.begin);
-            let (mut offset, mut part) = (0, None);
-            let mut seat =
-                Seat { nth: lane, share: Share { rank: 0, threads: 1 }, segments: left, widest: 1 };
-            if warp.ballot(len > S::BATCH_ITEMS as u64) != 0 {
-                seat = seat_lanes(warp, lanes_for::<S>(len, crew.commutative), left);
-                (begin, len) = warp.shuffle((begin, len), seat.nth);
-                if seat.nth >= seat.segments {
-                    len = 0;
-                }
-                if seat.widest == WARP_LANES {
-                    (offset, len, part) = self.clip(chunk, crew.index, next, len);
-                    begin += offset;
-                }
-            }
-
-            let index = next + u64::from(seat.nth);
-            next += u64::from(seat.segments);
-            // The next bounds and the items after these are on their way while this pass runs.
-            segment = bounds.segment(next + u64::from(lane), stop);
-            // SAFETY: both ranges end within their arrays, and all lanes agree on the positions.
-            unsafe {
-                indices_ahead.keep_ahead_of(
-                    bounds.ends.bytes(),
-                    next << bounds.ends.size_bits,
-                    self.ahead.min(1),
-                );
-                if self.positions.blocks > 0 {
-                    // A list may jump about, so there is no telling what comes next.
-                } else {
-                    items_ahead.keep_ahead_of(source, warp.shuffle(begin + len, 0), self.ahead);
-                }
-            }
-
-            pass(Pass {
-                range: Range { source: source.skip(begin), len, offset, share: seat.share },
-                widest: seat.widest,
-                index,
-                delivers: seat.nth < seat.segments && seat.share.rank == 0,
-                part,
-            });
-        }
+    fn slot(self, slot: u32) -> u64 {
+        (arch::scratch::<List, WARPS>() as u32
+            + self.index % WARPS as u32 * size_of::<List>() as u32
+            + slot)
+            .into()
     }
-}
 
-impl SegmentPlan {
-    /// The offset and length of what lies in the chunk of a segment of `len` items, and its place
-    /// among the segment's parts if it is split.
+    /// Its segment `index`, or an empty one past its last.
     #[inline]
-    fn clip(&self, chunk: Chunk, warp: u32, segment: u64, len: u64) -> (u64, u64, Option<Part>) {
-        let from = if segment == chunk.start.segment { chunk.start.taken } else { 0 };
-        let to = if segment == chunk.end.segment { chunk.end.taken } else { len };
-        if from == 0 && to == len {
-            return (0, len, None);
-        }
-        let position = match from {
-            0 => (u64::from(warp + 1) << chunk.bits) - to,
-            _ => (u64::from(warp) << chunk.bits) - from,
-        };
-        let (first, last) = (position >> chunk.bits, (position + len - 1) >> chunk.bits);
-        // Only bad offsets elsewhere can put the end of a segment outside the grid.
-        let last = last.min(u64::from(self.warps) - 1);
-        let (first_warp, parts) = (first as u32, (last - first) as u32 + 1);
-        (
-            from,
-            to.saturating_sub(from),
-            Some(Part { tree: self.tree, first_warp, index: warp - first_warp, parts }),
-        )
+    fn segment(self, index: u32) -> Segment {
+        // SAFETY: a chunk's segments exist.
+        unsafe { self.bounds.load::<1>(index, 0, |_| index < self.chunk.segments)[0] }
     }
 }
 
-/// Gives consecutive lanes to as many of the next `left` segments as fit. Lane `n` knows how many
-/// `lanes` the `n`th of them wants.
-#[inline]
-fn seat_lanes(warp: Warp, lanes: u32, left: u32) -> Seat {
-    let lane = warp.lane();
-    if warp.ballot(lanes == WARP_LANES) & 1 == 1 {
-        return Seat {
-            nth: 0,
-            share: Share { rank: lane, threads: WARP_LANES },
-            segments: 1,
-            widest: WARP_LANES,
-        };
+impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Kernel for Segments<S, R, K> {
+    const MAX_THREADS: u32 = SEGMENT_THREADS;
+    const MIN_BLOCKS: u32 = Task::<S, R, K>::blocks_for(32, SEGMENT_THREADS);
+    const LAYOUT: u64 = Task::<S, R, K>::LAYOUT;
+
+    #[inline]
+    fn run(&self) {
+        // SAFETY: blocks are whole warps, and all lanes take the same branches around collectives.
+        let warp = unsafe { Warp::new() };
+        let index = arch::block_index()[0] * WARPS as u32 + warp.in_block();
+        let chunk = self.cuts.chunk(index);
+        let crew = Crew { warp, chunk, bounds: self.bounds.from(chunk.first), index };
+
+        let mut window = 0;
+        while window < chunk.segments {
+            let Some(waiting) = self.sift(crew, window) else { return };
+            warp.sync();
+            let mut done = 0;
+            while done < waiting {
+                done += self.pass(crew, window, done, waiting - done);
+            }
+            warp.sync();
+            window += WARP_LANES * const { tiny_per_lane::<R::Acc>() as u32 };
+        }
     }
-    let end = warp.inclusive_scan(lanes, Sum);
-    let fits = end <= WARP_LANES && lane < left;
-    // Mark the last lane of each group. The marks below a lane then count the groups before it.
-    let last_lanes = warp.all_reduce(if fits { 1 << (end - 1) } else { 0_u32 }, BitOr);
-    let below = last_lanes & !(ALL_LANES << lane);
-    let rank = lane - (WARP_LANES - below.leading_zeros());
-    let threads = rank + 1 + (last_lanes >> lane).trailing_zeros();
-    let widest = warp.all_reduce(if fits { lanes } else { 0 }, Max);
-    Seat {
-        nth: below.count_ones(),
-        share: Share { rank, threads },
-        segments: last_lanes.count_ones(),
-        widest,
+}
+
+impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Segments<S, R, K> {
+    /// Reduces the window's tiny segments, lists the others, and gives their number.
+    ///
+    /// Gives `None` after reporting a bad segment: any later one in the chunk is not the first.
+    #[inline]
+    fn sift(&self, crew: Crew, window: u32) -> Option<u32> {
+        let Crew { warp, chunk, bounds, .. } = crew;
+        let (lane, count) = (warp.lane(), const { tiny_per_lane::<R::Acc>() });
+        let place = |nth: usize| nth as u32 * WARP_LANES + lane;
+        let present = |nth: usize| nth < count && window + place(nth) < chunk.segments;
+        // SAFETY: a chunk's segments exist.
+        let segments = unsafe { bounds.load::<MOST_PER_LANE>(window + lane, WARP_LANES, present) };
+
+        if warp.ballot((0..count).fold(false, |bad, nth| bad | !bounds.is_valid(segments[nth])))
+            != 0
+        {
+            let mut index = window + lane;
+            let end = chunk.segments.min(window + place(count) - lane);
+            while index < end && bounds.is_valid(crew.segment(index)) {
+                index += WARP_LANES;
+            }
+            if index < end {
+                self.task
+                    .report
+                    .raise(bounds.fault(crew.segment(index)), chunk.first + u64::from(index));
+            }
+            return None;
+        }
+
+        let mut waiting = 0;
+        let ranges = core::array::from_fn(|nth| {
+            let len = segments[nth].end - segments[nth].begin;
+            let long = len > self.tiny_len.into();
+            if nth < count {
+                let long_lanes = warp.ballot(long);
+                let slot = waiting + (long_lanes & !(ALL_LANES << lane)).count_ones();
+                if long {
+                    // SAFETY: each lane has its own slot, and the warp's barriers lie on both sides.
+                    unsafe { arch::write(Space::Shared, crew.slot(slot), place(nth) as u8) };
+                }
+                waiting += long_lanes.count_ones();
+            }
+            let source = self.task.source.skip(segments[nth].begin);
+            Tiny { source, len: if long { 0 } else { len as u32 }, wanted: present(nth) && !long }
+        });
+        // SAFETY: the segments are valid.
+        unsafe { self.task.reduce_tiny(&ranges, chunk.first + u64::from(window + lane)) };
+        Some(waiting)
+    }
+
+    /// Reduces as many as fit of the `waiting` segments after the list's first `done`, and gives their number.
+    #[inline]
+    fn pass(&self, crew: Crew, window: u32, done: u32, waiting: u32) -> u32 {
+        let warp = crew.warp;
+        let slot = crew.slot(done + warp.lane().min(waiting - 1));
+        // SAFETY: the slot was filled with the place of a valid segment.
+        let index =
+            window + u32::from(unsafe { arch::read::<u8>(Space::Shared, slot).assume_init() });
+        let Segment { begin, end } = crew.segment(index);
+        let seat = Seat::take(warp, lanes_for::<S>(end - begin, R::COMMUTATIVE), waiting);
+        let (index, begin, len) = warp.shuffle((index, begin, end - begin), seat.nth);
+        let (active, segment) = (seat.nth < seat.segments, crew.chunk.first + u64::from(index));
+
+        // Only a segment that takes the whole warp can be split.
+        let len = if active { len } else { 0 };
+        let (from, to) = if seat.widest == WARP_LANES {
+            self.cuts.clip(crew.index, segment, len)
+        } else {
+            (0, len)
+        };
+        let split = warp.ballot(to - from < len) != 0;
+        let range = Range {
+            source: self.task.source.skip(begin + from),
+            len: to - from,
+            offset: from,
+            share: seat.share,
+        };
+        let mut total = self.task.job.0.empty();
+        // SAFETY: the range lies in a valid segment, which has the lanes it asked for.
+        unsafe { self.task.job.reduce_range(warp, &mut total, range, seat.widest) };
+
+        let complete = !split || {
+            let Segment { begin, end } = crew.segment(index);
+            let part = self.cuts.part(crew.index, segment, end - begin);
+            // SAFETY: the plan has the tree, and only this warp has this part.
+            unsafe { part.join(warp, self.tree, &mut total, &self.task.job) }
+        };
+        if complete && active && seat.share.rank == 0 {
+            self.task.deliver(segment, total);
+        }
+        seat.segments
     }
 }

@@ -26,6 +26,13 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Task<S, R, K> {
         mix(fingerprint::<R::Acc>(), fingerprint::<R::Output>()),
     );
 
+    /// The blocks of `threads` that make `warps` warps on a multiprocessor, if the task is light enough
+    /// to fit the registers that leaves, and otherwise 0.
+    pub(super) const fn blocks_for(warps: u32, threads: u32) -> u32 {
+        let light = size_of::<R::Acc>() <= 16 && S::BATCH_ITEMS * S::ITEM_BYTES <= 64;
+        if light { warps * arch::WARP_LANES / threads } else { 0 }
+    }
+
     /// `initial` comes before the items of every result.
     ///
     /// # Safety

@@ -1,9 +1,9 @@
 //! Reducing long runs of items, each with whole blocks, in one launch.
 
-use super::range::{Range, or_uninit};
+use super::range::{Range, or_zeroed};
 use super::{Task, mailbox};
 use crate::Plain;
-use crate::arch::{self, AtomicOp, WARP_LANES};
+use crate::arch::{self, WARP_LANES};
 use crate::block::Block;
 use crate::kernel::Kernel;
 use crate::ops::Reduction;
@@ -47,7 +47,7 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Kernel for Whole<S, R, K> {
         let takes_ticket = parts > 1 && block.thread() == 0;
         // SAFETY: the plan has scratch if there are several parts.
         let started_before =
-            if takes_ticket { unsafe { arch::atomic(AtomicOp::Add, ticket, 1) } } else { 0 };
+            if takes_ticket { unsafe { arch::take_ticket(ticket, parts - 1) } } else { 0 };
 
         let mut total = self.reduce_part(block, warp, row, part);
 
@@ -63,12 +63,8 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Kernel for Whole<S, R, K> {
                     )
                 };
             }
-            if block.broadcast(started_before as u32, 0) != parts - 1 {
+            if block.broadcast(started_before, 0) != parts - 1 {
                 return;
-            }
-            if takes_ticket {
-                // SAFETY: every block of the row has taken its ticket.
-                unsafe { mailbox::clear(ticket, 1) };
             }
             total = self.collect(block, mailboxes, parts);
         }
@@ -98,7 +94,7 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Whole<S, R, K> {
         part: u32,
     ) -> Option<R::Acc> {
         let start_of = |warp: u32| u64::from(part * WARPS + warp) * self.warp_items;
-        let mut offset = start_of(block.thread() / WARP_LANES);
+        let mut offset = start_of(warp.in_block());
         let end = self.len.min(offset + self.warp_items);
         let (mut row, mut column) = match offset < self.width {
             true => (row.into(), offset),
@@ -106,7 +102,7 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Whole<S, R, K> {
             false => (0, 0),
         };
 
-        let mut total = None;
+        let mut total = self.task.job.0.empty();
         let share = Share { rank: warp.lane(), threads: WARP_LANES };
         while offset < end {
             let len = (end - offset).min(self.width - column);
@@ -126,7 +122,7 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Whole<S, R, K> {
         let busy_warps =
             warp.ballot(warp.lane() < WARPS && start_of(warp.lane()) < self.len).count_ones();
         // SAFETY: a warp with items has a total in its first lane.
-        unsafe { block.reduce_warps(or_uninit(total), busy_warps, &self.task.job) }
+        unsafe { block.reduce_warps(or_zeroed(total), busy_warps, &self.task.job) }
     }
 
     /// Gives thread 0 the combination of all parts, in order, and empties their mailboxes.
@@ -142,7 +138,7 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Whole<S, R, K> {
             _ => self.receive_all::<1>(mailboxes, own),
         };
         // SAFETY: the first `busy` threads had mailboxes.
-        unsafe { block.reduce_first_maybe(or_uninit(total), busy, &self.task.job) }
+        unsafe { block.reduce_first_maybe(or_zeroed(total), busy, &self.task.job) }
     }
 
     #[inline]
@@ -152,7 +148,7 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Whole<S, R, K> {
         mut parts: core::ops::Range<u32>,
     ) -> Option<R::Acc> {
         let bytes = mailbox::bytes::<R::Acc>();
-        let mut total = None;
+        let mut total = self.task.job.0.empty();
         while !parts.is_empty() {
             let address = mailboxes + u64::from(parts.start) * bytes;
             let count = (parts.end - parts.start).min(N as u32);

@@ -57,7 +57,7 @@ impl<const MAX: bool, const NAN: bool> Order<MAX, NAN> {
             |packet| (Self::of_packet(packet).widen(), packet),
             |a, b| if Self::beats(b.0, a.0) { b } else { a },
         );
-        if acc.is_some_and(|acc| !Self::beats(best, acc.value.widen())) {
+        if acc.is_some_and(|acc| acc.get().is_some() & !Self::beats(best, acc.value.widen())) {
             return;
         }
         let (mut value, mut index) = (packet.item(P::LEN - 1), P::LEN as u32 - 1);

@@ -67,7 +67,9 @@ pub trait Reduction<T: Plain, Kind = kind::Direct>: Plain {
     /// Turns the summary of all items into the result.
     fn finish(&self, acc: Self::Acc) -> Self::Output;
 
-    /// The summary of no items, which is finished into the result of an empty row or segment.
+    /// The summary of no items, which must change nothing when combined with another.
+    ///
+    /// It gives an empty row or segment its result, and makes the kernels a little faster.
     #[inline]
     fn empty(&self) -> Option<Self::Acc> {
         None
@@ -80,7 +82,7 @@ pub trait Reduction<T: Plain, Kind = kind::Direct>: Plain {
         false
     }
 
-    /// Adds an item that comes after all those in `acc`. Override it where that saves work.
+    /// Adds an item that comes after all those in `acc`, which has some. Override it where that saves work.
     #[inline]
     fn push(&self, acc: Self::Acc, item: T, offset: u64) -> Self::Acc {
         self.combine(acc, self.map(item, offset))
@@ -88,7 +90,8 @@ pub trait Reduction<T: Plain, Kind = kind::Direct>: Plain {
 
     /// Adds all that a thread has just loaded, which comes after everything in `acc`.
     ///
-    /// This is the inner loop of every kernel. It must leave `acc` as `Some`.
+    /// This is the inner loop of every kernel. `acc` starts as [`empty`](Self::empty), and must be
+    /// left as `Some`.
     #[inline]
     fn fold<P: Packet<T>>(&self, acc: &mut Option<Self::Acc>, batch: &Batch<P>) {
         let summary = batch.reduce(

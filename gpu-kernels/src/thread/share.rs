@@ -50,7 +50,7 @@ impl<T: Plain, R: Reduction<T, K>, K: Plain> Job<T, R, K> {
 
     /// Summarises this thread's share of the `len` items at `source`, the first of which has `offset`.
     ///
-    /// Also gives how many threads have a summary: always the first ones. If the reduction commutes,
+    /// Also gives how many threads had items: always the first ones. If the reduction commutes,
     /// threads take packets in turn; otherwise each takes one whole batch, in order of rank. Which
     /// items meet in which order depends on their address only if the reduction is exact.
     ///
@@ -81,7 +81,7 @@ impl<T: Plain, R: Reduction<T, K>, K: Plain> Job<T, R, K> {
         // SAFETY: the index is below `len`.
         let first_loose = unsafe { source.skip(loose_index(nth).into()).read(nth < loose) };
 
-        let mut acc = None;
+        let mut acc = self.0.empty();
         let (mut packet, stride) =
             if R::COMMUTATIVE { (rank, threads) } else { (rank * batch_packets, 1) };
         while packet < packets {

@@ -91,13 +91,13 @@ pub trait Source: Plain {
         offset: u64,
     ) -> Self::Packet<N>;
 
-    /// Asks for about `items` items from here to be cached.
+    /// Asks for the item here, and its neighbours, to be cached if `wanted`.
     ///
     /// # Safety
-    /// They lie in the input, and all 32 lanes call it alike.
+    /// If `wanted`, it lies in the input.
     #[inline]
-    unsafe fn prefetch(self, items: u32) {
-        let _ = items;
+    unsafe fn prefetch(self, wanted: bool) {
+        let _ = wanted;
     }
 }
 
@@ -220,12 +220,9 @@ impl<T: Plain> Source for Array<T> {
     }
 
     #[inline]
-    unsafe fn prefetch(self, items: u32) {
-        let bytes = (self.address as u32 % 16 + items * size_of::<T>() as u32) & !15;
-        if bytes > 0 {
-            // SAFETY: the end is rounded down, and an allocation starts on a multiple of 16.
-            unsafe { arch::prefetch(self.address & !15, bytes) }
-        }
+    unsafe fn prefetch(self, wanted: bool) {
+        // SAFETY: the caller's promise.
+        unsafe { arch::prefetch(wanted, self.address) }
     }
 }
 
@@ -295,11 +292,11 @@ impl<A: Source, B: Source> Source for (A, B) {
     }
 
     #[inline]
-    unsafe fn prefetch(self, items: u32) {
+    unsafe fn prefetch(self, wanted: bool) {
         // SAFETY: the caller's promise.
         unsafe {
-            self.0.prefetch(items);
-            self.1.prefetch(items);
+            self.0.prefetch(wanted);
+            self.1.prefetch(wanted);
         }
     }
 }

@@ -104,3 +104,14 @@ impl<const LANES: u32> Warp<LANES> {
         unsafe { Lanes::new(first, LANES) }
     }
 }
+
+impl Warp {
+    /// The warp's position in a one-dimensional block.
+    ///
+    /// The shuffle shows the compiler that all lanes agree, so that it keeps what follows from the
+    /// position in uniform registers, and knows that branches on it do not diverge.
+    #[inline]
+    pub(crate) fn in_block(self) -> u32 {
+        self.shuffle(arch::thread_index()[0] / WARP_LANES, 0)
+    }
+}

@@ -42,13 +42,19 @@ impl Loader {
     }
 
     pub fn function(&self, context: &Context, image: Image) -> Result<CUfunction> {
-        let key = image.0.as_ptr().addr();
+        let key = image.0.as_ptr().addr() ^ crate::plan::tune("REGS", 0) << 52;
         if let Some(loaded) = self.loaded.read().get(&key) {
             return Ok(loaded.function);
         }
         // No lock is held while the driver compiles, so other kernels can be launched meanwhile.
         context.enter_aside(|| {
             let ptx = fit(&unpack(image.0)?, self.tier);
+            let ptx = match crate::plan::tune("REGS", 0) {
+                0 => ptx,
+                n => ptx
+                    .replace(".minnctapersm", "//")
+                    .replace(".maxntid", &format!(".maxnreg {n} //")),
+            }; // TUNE
             let name =
                 ptx.split_once(".entry ").and_then(|(_, rest)| rest.split(['(', '\n']).next());
             let module = Module::from_ptx(&ptx, &[])

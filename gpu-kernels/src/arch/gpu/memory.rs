@@ -13,16 +13,16 @@ const fn unit<T>() -> usize {
     if align_of::<T>() < 16 { align_of::<T>() } else { 16 }
 }
 
-/// Stamps out a load of `BYTES` bytes. Template operand 0 is the condition and 1 the address.
+/// Stamps out a load of one unit of `T`. In the template, operand 0 is the condition and 1 the address.
 macro_rules! load {
-    ($name:ident, $before:literal, $space:literal, $after:literal, $address:ty, $class:ident) => {
+    ($name:ident, $text:ident, $address:ty, $class:ident) => {
         #[inline]
         unsafe fn $name<T>(wanted: bool, address: $address, to: *mut u8) {
             macro_rules! one {
-                ($kind:literal, $t:ty, $out:ident) => {{
+                ($kind:literal, $bits:literal, $t:ty, $out:ident) => {{
                     let value: MaybeUninit<$t>;
                     asm!(
-                        concat!($before, "ld.", $space, $kind, " {2}, [{1}];", $after),
+                        $text!(concat!("mov.b", $bits, " {2}, 0;"), concat!($kind, " {2}, [{1}];")),
                         in(reg32) u32::from(wanted),
                         in($class) address,
                         out($out) value,
@@ -34,18 +34,16 @@ macro_rules! load {
             // SAFETY: the caller's promise; `to` has room for one unit of `T`.
             unsafe {
                 match const { unit::<T>() } {
-                    1 => {
-                        let wide = one!(".u8", u16, reg16);
-                        to.cast::<MaybeUninit<u8>>().write(*wide.as_ptr().cast());
-                    }
-                    2 => to.cast::<MaybeUninit<u16>>().write(one!(".b16", u16, reg16)),
-                    4 => to.cast::<Word>().write(one!(".b32", u32, reg32)),
-                    8 => to.cast::<MaybeUninit<u64>>().write(one!(".b64", u64, reg64)),
+                    1 => to.cast::<MaybeUninit<u8>>().write(*one!("u8", 16, u16, reg16).as_ptr().cast()),
+                    2 => to.cast::<MaybeUninit<u16>>().write(one!("b16", 16, u16, reg16)),
+                    4 => to.cast::<Word>().write(one!("b32", 32, u32, reg32)),
+                    8 => to.cast::<MaybeUninit<u64>>().write(one!("b64", 64, u64, reg64)),
                     _ => {
                         let (a, b, c, d): (Word, Word, Word, Word);
                         asm!(
-                            concat!(
-                                $before, "ld.", $space, ".v4.b32 {{{2}, {3}, {4}, {5}}}, [{1}];", $after
+                            $text!(
+                                "mov.b32 {2}, 0; mov.b32 {3}, 0; mov.b32 {4}, 0; mov.b32 {5}, 0;",
+                                "v4.b32 {{{2}, {3}, {4}, {5}}}, [{1}];"
                             ),
                             in(reg32) u32::from(wanted),
                             in($class) address,
@@ -63,9 +61,29 @@ macro_rules! load {
     };
 }
 
-load!(load_global, "/*{0}*/ ", "global", "", u64, reg64);
-load!(load_global_if, "{{ .reg .pred p; setp.ne.u32 p, {0}, 0; @p ", "global", " }}", u64, reg64);
-load!(load_shared, "/*{0}*/ ", "shared", "", u32, reg32);
+macro_rules! global {
+    ($clear:expr, $load:expr) => {
+        concat!("/*{0}*/ ld.global.", $load)
+    };
+}
+
+macro_rules! shared {
+    ($clear:expr, $load:expr) => {
+        concat!("/*{0}*/ ld.shared.", $load)
+    };
+}
+
+/// A register that only a predicated load sets counts as live from the kernel's start, so it is
+/// cleared first.
+macro_rules! global_if {
+    ($clear:expr, $load:expr) => {
+        concat!("{{ .reg .pred p; setp.ne.u32 p, {0}, 0; ", $clear, " @p ld.global.", $load, " }}")
+    };
+}
+
+load!(load_global, global, u64, reg64);
+load!(load_global_if, global_if, u64, reg64);
+load!(load_shared, shared, u32, reg32);
 
 macro_rules! store {
     ($name:ident, $space:literal, $address:ty, $class:ident) => {
@@ -128,7 +146,7 @@ pub unsafe fn read<T>(space: Space, address: u64) -> MaybeUninit<T> {
     value
 }
 
-/// Reads global memory if `wanted`, without a branch, so that many reads can be in flight.
+/// Reads global memory if `wanted`, and otherwise gives zeros. With no branch, many can be in flight.
 ///
 /// # Safety
 /// If `wanted`, as for [`read`].
@@ -163,23 +181,18 @@ pub unsafe fn write<T>(space: Space, address: u64, value: T) {
     }
 }
 
-/// Starts moving `bytes` bytes into the L2 cache. All 32 lanes call it with the same arguments.
+/// Starts moving the memory around `address` into the L2 cache, if `wanted`.
 ///
 /// # Safety
-/// The range is readable, and both ends are multiples of 16.
+/// If `wanted`, the byte there is readable.
 #[inline]
-pub unsafe fn prefetch(address: u64, bytes: u32) {
-    let lane = super::lane();
+pub unsafe fn prefetch(wanted: bool, address: u64) {
     // SAFETY: the caller's promise; a prefetch changes no value.
     unsafe {
         asm!(
-            "{{ .reg .pred p;",
-            "setp.lt.u32 p, {at}, {bytes}; @p prefetch.global.L2 [{mine}]; //sm_90-",
-            "//sm_90+ setp.eq.u32 p, {at}, 0; @p cp.async.bulk.prefetch.L2.global [{mine}], {bytes};",
-            " }}",
-            at = in(reg32) lane * 64,
-            mine = in(reg64) address + u64::from(lane * 64),
-            bytes = in(reg32) bytes,
+            "{{ .reg .pred p; setp.ne.u32 p, {}, 0; @p prefetch.global.L2 [{}]; }}",
+            in(reg32) u32::from(wanted),
+            in(reg64) address,
             options(nostack, readonly),
         );
     }
@@ -249,6 +262,26 @@ pub unsafe fn atomic(op: AtomicOp, address: u64, operand: u64) -> u64 {
         }
     }
     old
+}
+
+/// Gives the next of the numbers from 0 to `last`, after which the counter is back at 0.
+///
+/// # Safety
+/// `address` is a `u32` in global memory that only this function accesses meanwhile.
+#[inline]
+pub unsafe fn take_ticket(address: u64, last: u32) -> u32 {
+    let ticket;
+    // SAFETY: the caller's promise.
+    unsafe {
+        asm!(
+            "atom.relaxed.gpu.global.inc.u32 {}, [{}], {};",
+            out(reg32) ticket,
+            in(reg64) address,
+            in(reg32) last,
+            options(nostack),
+        );
+    }
+    ticket
 }
 
 /// An acquire and release fence among the threads of the device.

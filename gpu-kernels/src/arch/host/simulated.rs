@@ -72,7 +72,7 @@ pub unsafe fn read<T>(space: Space, address: u64) -> MaybeUninit<T> {
 #[track_caller]
 pub unsafe fn read_if<T>(wanted: bool, address: u64) -> MaybeUninit<T> {
     // SAFETY: the caller's promise.
-    if wanted { unsafe { read(Space::Global, address) } } else { MaybeUninit::uninit() }
+    if wanted { unsafe { read(Space::Global, address) } } else { MaybeUninit::zeroed() }
 }
 
 #[track_caller]
@@ -83,8 +83,9 @@ pub unsafe fn write<T>(space: Space, address: u64, value: T) {
 }
 
 #[track_caller]
-pub unsafe fn prefetch(address: u64, bytes: u32) {
-    sim::global(address, bytes as usize, 16, sim::Access::Read);
+pub unsafe fn prefetch(wanted: bool, address: u64) {
+    // SAFETY: the caller's promise.
+    unsafe { read_if::<u8>(wanted, address) };
 }
 
 #[track_caller]
@@ -113,6 +114,17 @@ pub unsafe fn atomic(op: AtomicOp, address: u64, operand: u64) -> u64 {
         };
         write(Space::Global, address, new);
         old
+    }
+}
+
+#[track_caller]
+pub unsafe fn take_ticket(address: u64, last: u32) -> u32 {
+    sim::pause();
+    // SAFETY: the caller's promise. No other lane runs between the read and the write.
+    unsafe {
+        let ticket = read::<u32>(Space::Global, address).assume_init();
+        write(Space::Global, address, if ticket >= last { 0 } else { ticket + 1 });
+        ticket
     }
 }
 

@@ -1,0 +1,59 @@
+"""Timing a run of calls in the way of timing/clock.rs."""
+
+import ctypes
+import math
+import statistics
+from collections.abc import Callable
+
+import torch
+
+from case import Case
+
+RUN_BYTES = 6 << 30
+MOST_CALLS = 512
+FLUSH_BYTES = 256 << 20
+
+# A peer whose single call takes longer than this many microseconds is timed by single calls.
+SLOW_CALL = 2000
+
+
+def calls(case: Case, size: int) -> int:
+    """How many calls that each move `size` bytes make a run."""
+    return 16 if case.family.startswith("collective") else min(math.ceil(RUN_BYTES / size), MOST_CALLS)
+
+
+class Clock:
+    """A stream, and the memory that empties the cache."""
+
+    def __init__(self, library: ctypes.CDLL) -> None:
+        self.library = library
+        self.library.time_graph.restype = ctypes.c_double
+        self.stream = torch.cuda.Stream()
+        self.flush = torch.zeros(FLUSH_BYTES // 4, device="cuda")
+
+    def median(self, run: Callable[[], float], runs: int = 10) -> float:
+        """The median of the microseconds that `run` reports, each time with an empty cache."""
+        times = []
+        for _ in range(runs + 1):
+            self.flush.sum()
+            torch.cuda.synchronize()
+            times.append(run())
+        if min(times) < 0:
+            raise RuntimeError("a peer failed while it was timed")
+        return statistics.median(times[1:])
+
+    def graph(self, call: Callable[[int], object], count: int) -> float:
+        """The microseconds of one of `count` calls that are replayed from a graph."""
+
+        def replay(count: int, runs: int) -> float:
+            graph = torch.cuda.CUDAGraph()
+            with torch.cuda.stream(self.stream):
+                graph.capture_begin()
+                for nth in range(count):
+                    call(nth)
+                graph.capture_end()
+            handles = ctypes.c_void_p(graph.raw_cuda_graph_exec()), ctypes.c_void_p(self.stream.cuda_stream)
+            return self.median(lambda: self.library.time_graph(*handles), runs) / count
+
+        single = replay(1, 1)
+        return single if single > SLOW_CALL else replay(count, 10)

@@ -1,0 +1,154 @@
+// Warp and block collectives in the loop of `Rounds` in ../../src/kernels.rs, and the fused softmax.
+#include <cub/block/block_reduce.cuh>
+#include <cub/block/block_scan.cuh>
+#include <cub/thread/thread_operators.cuh>
+#include <cub/warp/warp_reduce.cuh>
+#include <cub/warp/warp_scan.cuh>
+
+#include "peer.cuh"
+
+namespace {
+
+constexpr int THREADS = 256;
+constexpr int ROUNDS = 256;
+
+struct Point {
+  f32 x, y, z;
+  __device__ Point operator+(Point other) const { return {x + other.x, y + other.y, z + other.z}; }
+};
+
+template <class T>
+using Pair = cub::KeyValuePair<u32, T>;
+
+// Makes each round's value from the item, and folds each result into a checksum.
+template <class T>
+struct Probe {
+  using Item = T;
+  __device__ static T make(T item, u32 round) { return item ^ round; }
+  __device__ static u32 digest(T value) { return u32(value) ^ u32(u64(value) >> 16 >> 16) * (sizeof(T) == 8); }
+};
+
+template <>
+struct Probe<f32> {
+  using Item = f32;
+  __device__ static f32 make(f32 item, u32 round) { return __uint_as_float(__float_as_uint(item) ^ round); }
+  __device__ static u32 digest(f32 value) { return __float_as_uint(value); }
+};
+
+template <>
+struct Probe<f64> {
+  using Item = f64;
+  __device__ static f64 make(f64 item, u32 round) { return __longlong_as_double(__double_as_longlong(item) ^ round); }
+  __device__ static u32 digest(f64 value) { return Probe<u64>::digest(__double_as_longlong(value)); }
+};
+
+template <>
+struct Probe<f16> {
+  using Item = f16;
+  __device__ static f16 make(f16 item, u32 round) { return __ushort_as_half(__half_as_ushort(item) ^ round); }
+  __device__ static u32 digest(f16 value) { return __half_as_ushort(value); }
+};
+
+template <>
+struct Probe<Point> {
+  using Item = f32;
+  using Lane = Probe<f32>;
+  __device__ static Point make(f32 item, u32 round) {
+    return {Lane::make(item, round), Lane::make(item, round + 1), Lane::make(item, round + 2)};
+  }
+  __device__ static u32 digest(Point p) { return Lane::digest(p.x) ^ Lane::digest(p.y) ^ Lane::digest(p.z); }
+};
+
+template <class T>
+struct Probe<Pair<T>> {
+  using Item = T;
+  __device__ static Pair<T> make(T item, u32 round) { return {threadIdx.x, Probe<T>::make(item, round)}; }
+  __device__ static u32 digest(Pair<T> pair) { return pair.key ^ Probe<T>::digest(pair.value); }
+};
+
+template <class T, class Op, bool BLOCK, bool SCAN>
+__global__ __launch_bounds__(THREADS) void rounds(const typename Probe<T>::Item* items, u32* checksums) {
+  using Warp = std::conditional_t<SCAN, cub::WarpScan<T>, cub::WarpReduce<T>>;
+  using Block = std::conditional_t<SCAN, cub::BlockScan<T, THREADS, cub::BLOCK_SCAN_WARP_SCANS>, cub::BlockReduce<T, THREADS>>;
+  using Group = std::conditional_t<BLOCK, Block, Warp>;
+  __shared__ typename Group::TempStorage storage[BLOCK ? 1 : THREADS / 32];
+
+  u32 at = blockIdx.x * THREADS + threadIdx.x, checksum = 0;
+  auto item = items[at];
+  for (u32 round = 0; round < ROUNDS; round++) {
+    T value = Probe<T>::make(item, round);
+    Group group(storage[BLOCK ? 0 : threadIdx.x / 32]);
+    if constexpr (SCAN) {
+      group.InclusiveScan(value, value, Op{});
+    } else {
+      value = group.Reduce(value, Op{});
+    }
+    if (SCAN || threadIdx.x % (BLOCK ? THREADS : 32) == 0) checksum += Probe<T>::digest(value);
+    if (BLOCK) __syncthreads();
+  }
+  checksums[at] = checksum;
+}
+
+template <class T, class Op, bool BLOCK, bool SCAN>
+cudaError_t launch(Call& c) {
+  if (c.scratch) {
+    rounds<T, Op, BLOCK, SCAN><<<c.len / THREADS, THREADS, 0, c.stream>>>((const typename Probe<T>::Item*)c.items, (u32*)c.results);
+  }
+  return cudaGetLastError();
+}
+
+template <class T, class Op, bool SCAN = false>
+bool add_both(const std::string& name) {
+  return add(name + "/warp", launch<T, Op, false, SCAN>) && add(name + "/block", launch<T, Op, true, SCAN>);
+}
+
+template <class T>
+bool add_plain(const std::string& type) {
+  return add_both<T, cuda::std::plus<>>("sum/" + type) && add_both<T, cuda::minimum<>>("min/" + type) &&
+         add_both<T, cuda::maximum<>>("max/" + type) && add_both<T, cuda::std::plus<>, true>("scan/" + type);
+}
+
+template <class T>
+bool add_arg(const std::string& type) {
+  return add_both<Pair<T>, cub::ArgMin>("argmin/" + type) && add_both<Pair<T>, cub::ArgMax>("argmax/" + type);
+}
+
+// The kernel of examples/softmax.
+constexpr int ITEMS = 16;
+
+__global__ __launch_bounds__(THREADS) void softmax(const f32* logits, f32* shares, int width) {
+  using Reduce = cub::BlockReduce<f32, THREADS>;
+  __shared__ Reduce::TempStorage storage[2];
+  __shared__ f32 results[2];
+  size_t row = size_t(blockIdx.x) * width;
+
+  f32 items[ITEMS], most = -INFINITY, sum = 0;
+  for (int nth = 0; nth < ITEMS; nth++) {
+    int column = nth * THREADS + threadIdx.x;
+    items[nth] = column < width ? logits[row + column] : -INFINITY;
+    most = fmaxf(most, items[nth]);
+  }
+  most = Reduce(storage[0]).Reduce(most, cuda::maximum<>{});
+  if (threadIdx.x == 0) results[0] = most;
+  __syncthreads();
+  for (f32& item : items) sum += item = __expf(item - results[0]);
+  sum = Reduce(storage[1]).Sum(sum);
+  if (threadIdx.x == 0) results[1] = 1 / sum;
+  __syncthreads();
+  for (int nth = 0; nth < ITEMS; nth++) {
+    int column = nth * THREADS + threadIdx.x;
+    if (column < width) shares[row + column] = items[nth] * results[1];
+  }
+}
+
+const bool added[] = {
+    add_plain<u32>("u32"), add_plain<u64>("u64"), add_plain<f32>("f32"), add_plain<f64>("f64"),
+    add_both<Point, cuda::std::plus<>>("pointsum/f32"), add_both<Point, cuda::std::plus<>, true>("pointscan/f32"),
+    add_arg<u8>("u8"), add_arg<f16>("f16"), add_arg<i32>("i32"), add_arg<f32>("f32"),
+    add("softmax/f32/rows", [](Call& c) {
+      if (c.scratch) softmax<<<c.lines, THREADS, 0, c.stream>>>((const f32*)c.items, (f32*)c.results, c.width);
+      return cudaGetLastError();
+    }),
+};
+
+}  // namespace

@@ -1,0 +1,49 @@
+// What every CUB peer shares: its arguments, and the table in which Python finds it by name.
+#pragma once
+
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+// Mirrored by `Call` in cub.py.
+struct Call {
+  const void* items;
+  const void* second;  // keys, flags or a mask
+  const int* begins;
+  const int* ends;
+  void* results;
+  void* more_results;
+  void* count;
+  void* scratch;
+  size_t scratch_bytes;
+  int64_t len;
+  int64_t lines;
+  int64_t width;
+  double value;
+  cudaStream_t stream;
+};
+
+using Peer = cudaError_t (*)(Call&);
+
+std::map<std::string, Peer>& peers();
+
+inline bool add(const std::string& name, Peer peer) { return peers().emplace(name, peer).second; }
+
+using u8 = uint8_t;
+using u16 = uint16_t;
+using u32 = uint32_t;
+using u64 = uint64_t;
+using i8 = int8_t;
+using i16 = int16_t;
+using i32 = int32_t;
+using i64 = int64_t;
+using f16 = __half;
+using bf16 = __nv_bfloat16;
+using f32 = float;
+using f64 = double;
+
+// The first arguments of every device-wide CUB call.
+#define SCRATCH c.scratch, c.scratch_bytes

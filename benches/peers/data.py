@@ -1,0 +1,114 @@
+"""The peers' inputs, which mirror timing/data.rs."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from case import Case
+from clock import calls
+
+POOL_BYTES = 1 << 30
+SPACING = 256
+
+# Each item type, and the range in use.
+ITEMS: dict[str, tuple[torch.dtype, float, float]] = {
+    "bool": (torch.bool, 0, 2),
+    "u8": (torch.uint8, 0, 2**8),
+    "u16": (torch.uint16, 0, 2**16),
+    "u32": (torch.uint32, 0, 2**32 - 1),
+    "u64": (torch.uint64, 0, 2**32 - 1),
+    "i8": (torch.int8, -(2**7), 2**7),
+    "i16": (torch.int16, -(2**15), 2**15),
+    "i32": (torch.int32, -(2**31), 2**31 - 1),
+    "i64": (torch.int64, -(2**31), 2**31 - 1),
+    "f16": (torch.float16, -1, 1),
+    "bf16": (torch.bfloat16, -1, 1),
+    "f32": (torch.float32, -1, 1),
+    "f64": (torch.float64, -1, 1),
+}
+
+
+def at(item: str, fractions: Tensor) -> Tensor:
+    """The values at fractions of the range in use."""
+    dtype, low, high = ITEMS[item]
+    values = low + fractions * (high - low)
+    return (values if dtype.is_floating_point else values.long()).to(dtype)
+
+
+def random(count: int) -> Tensor:
+    """The bits of `random` in data.rs for the first indices, as signed integers."""
+
+    def mix(bits: Tensor, shift: int) -> Tensor:
+        return bits ^ (bits >> shift & (1 << 64 - shift) - 1)
+
+    bits = torch.arange(1, count + 1, device="cuda") * (0x9E3779B97F4A7C15 - 2**64)
+    bits = mix(bits, 30) * (0xBF58476D1CE4E5B9 - 2**64)
+    return mix(mix(bits, 27) * (0x94D049BB133111EB - 2**64), 31)
+
+
+def offsets(length: int, lengths: str) -> Tensor:
+    """The offsets of segments that fill `length` items."""
+    bits = random(length + 1000 if not lengths.isdigit() else math.ceil(length / int(lengths)))
+    fractions = (bits >> 11 & 2**53 - 1).double() / 2**53
+
+    def below(limit: int) -> Tensor:
+        return (bits % limit + (bits < 0) * (2**64 % limit)) % limit
+
+    if lengths.isdigit():
+        each = torch.full_like(bits, int(lengths))
+    elif lengths.startswith("about"):
+        each = below(2 * int(lengths.removeprefix("about")) + 1)
+    elif lengths == "power":
+        each = ((1 - fractions) ** (-1 / 1.2)).clamp(max=length // 16 + 1).long()
+    elif lengths == "empty":
+        each = (fractions >= 0.9) * (1 + below(31))
+    else:
+        each = 1 + below(7)
+        each[length // 16] = length // 2
+    ends = each.cumsum(0)
+    return torch.cat([ends.new_zeros(1), ends[ends < length], ends.new_full([1], length)]).int()
+
+
+class Pools:
+    """The latest pool of items, which the next case can often use too."""
+
+    def __init__(self) -> None:
+        self.key: tuple[object, ...] = ()
+        self.pool = torch.empty(0)
+
+    def get(self, case: Case, spacing: int) -> Tensor:
+        pattern, dtype = case.options.get("data", "random"), ITEMS[case.item][0]
+        size = max(spacing, POOL_BYTES // dtype.itemsize) + SPACING
+        key = (case.item, pattern, size, pattern == "ascending" and spacing)
+        if key != self.key:
+            self.key, self.pool = key, torch.empty(size, dtype=dtype, device="cuda")
+            for index, piece in enumerate(self.pool.split(1 << 28)):
+                fractions = torch.rand(len(piece), dtype=torch.float64, device="cuda")
+                if pattern == "ascending":
+                    fractions = ((index << 28) + torch.arange(len(piece), device="cuda")).double() % spacing / spacing
+                elif pattern != "random":
+                    fractions.fill_(0.75 if pattern == "constant" else math.nan)
+                piece.copy_(at(case.item, fractions))
+        return self.pool
+
+
+class Inputs:
+    """The items of each call in a run, and their shape."""
+
+    def __init__(self, pools: Pools, case: Case, size: int) -> None:
+        self.case = case
+        self.length, self.lines, self.width = int(case.sizes[0]), 1, 0
+        self.offsets = None
+        if case.kind in ("rows", "columns"):
+            self.lines, self.width = self.length, int(case.sizes[1])
+            self.length *= self.width
+        elif case.kind in ("segments", "listed"):
+            self.offsets = offsets(self.length, case.sizes[1])
+            self.lines = len(self.offsets) - 1
+
+        spacing = math.ceil(self.length / SPACING) * SPACING
+        pool = pools.get(case, spacing)
+        places, skew = (len(pool) - SPACING) // spacing, int(case.options.get("skew", 0))
+        self.items = [pool[nth % places * spacing + skew :][: self.length] for nth in range(calls(case, size))]
+        self.value = at(case.item, torch.tensor(0.75, dtype=torch.float64)).item()

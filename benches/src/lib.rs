@@ -1,0 +1,3 @@
+//! The functors and kernels that the benchmarks bring, as a user would.
+
+pub mod kernels;

@@ -1,0 +1,113 @@
+//! Timing a call through each interface. `peers/clock.py` does the same for the peers.
+
+use crate::case::Case;
+use crate::data::Pools;
+use criterion::{Criterion, SamplingMode, Throughput};
+use std::time::{Duration, Instant};
+use warpfold::{Buffer, Device, Result, Stream};
+
+/// A run has enough calls to move this much, so that starting and ending it adds under 0.5%.
+const RUN_BYTES: usize = 6 << 30;
+
+/// A run of small calls is long enough with this many.
+const MOST_CALLS: usize = 512;
+
+/// Reading this much before each run empties the L2 cache.
+const FLUSH_BYTES: usize = 256 << 20;
+
+pub struct Clock {
+    pub gpu: Device,
+    pub stream: Stream,
+    pub pools: Pools,
+    flush: Buffer<u8>,
+    criterion: Criterion,
+}
+
+/// How many calls that each move `bytes` make a run.
+pub fn calls(case: &Case, bytes: usize) -> usize {
+    if case.family.starts_with("collective") {
+        16
+    } else {
+        RUN_BYTES.div_ceil(bytes.max(1)).min(MOST_CALLS)
+    }
+}
+
+impl Clock {
+    pub fn new(gpu: &Device) -> Result<Self> {
+        let criterion = Criterion::default()
+            .sample_size(10)
+            .nresamples(2000)
+            .warm_up_time(Duration::from_millis(5))
+            .measurement_time(Duration::from_millis(25))
+            .configure_from_args();
+        Ok(Self {
+            gpu: gpu.clone(),
+            stream: gpu.stream()?,
+            pools: Pools::default(),
+            flush: gpu.zeros(FLUSH_BYTES)?,
+            criterion,
+        })
+    }
+
+    /// Times queued calls: replayed from a graph, which leaves only device time, or one by one.
+    pub fn queued(
+        &mut self,
+        case: &Case,
+        bytes: usize,
+        mut call: impl FnMut(&Stream, usize) -> Result<()>,
+    ) -> Result<()> {
+        let (stream, calls) = (self.stream.clone(), calls(case, bytes));
+        let mut queue = |stream: &Stream| (0..calls).try_for_each(|nth| call(stream, nth));
+        if case.option("via", "graph") == "graph" {
+            let graph = stream.capture(queue)?;
+            self.time(case, bytes, &mut || graph.launch().and_then(|()| stream.wait()))
+        } else {
+            self.time(case, bytes, &mut || queue(&stream).and_then(|()| stream.wait()))
+        }
+    }
+
+    /// Times calls that each wait for their result.
+    pub fn blocking(
+        &mut self,
+        case: &Case,
+        bytes: usize,
+        mut call: impl FnMut(usize) -> Result<()>,
+    ) -> Result<()> {
+        self.time(case, bytes, &mut || (0..calls(case, bytes)).try_for_each(&mut call))
+    }
+
+    fn time(
+        &mut self,
+        case: &Case,
+        bytes: usize,
+        run: &mut dyn FnMut() -> Result<()>,
+    ) -> Result<()> {
+        run()?;
+        let calls = calls(case, bytes) as u64;
+        let mut timed_run = || {
+            self.gpu.any(&self.flush).expect("cannot flush");
+            let start = Instant::now();
+            run().expect("a call failed while it was timed");
+            start.elapsed()
+        };
+        if std::env::var("TUNE").is_ok() {
+            let mut times: Vec<_> = (0..7).map(|_| timed_run()).collect();
+            times.sort();
+            let us = times[3].as_secs_f64() * 1e6 / calls as f64;
+            println!("{} {us:.2}us {:.0}", case.name, bytes as f64 / us / 1e3);
+            return Ok(());
+        }
+        let mut group = self.criterion.benchmark_group(case.family);
+        group.sampling_mode(SamplingMode::Flat).throughput(Throughput::BytesDecimal(bytes as u64));
+        group.bench_function(case.name, |bencher| {
+            bencher.iter_custom(|wanted| {
+                let runs = wanted.div_ceil(calls);
+                (0..runs)
+                    .map(|_| timed_run())
+                    .sum::<Duration>()
+                    .mul_f64(wanted as f64 / (runs * calls) as f64)
+            });
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,52 @@
+//! Times the cases of `cases.txt`, or of the file that `WARPFOLD_CASES` names, and checks their results.
+//!
+//! `cargo bench -- WORDS` takes only the cases whose line contains the words.
+
+mod case;
+mod clock;
+mod collectives;
+mod data;
+mod reductions;
+mod reference;
+
+use case::Case;
+use clock::Clock;
+use std::{env, fs};
+use warpfold::{Device, Result};
+
+fn main() -> Result<()> {
+    let gpu = match Device::new(0) {
+        Ok(gpu) => gpu,
+        Err(error) => {
+            println!("nothing was timed: {error}");
+            return Ok(());
+        }
+    };
+    println!("timing on {}", gpu.name());
+    let listed = env::var_os("WARPFOLD_CASES")
+        .map(|path| fs::read_to_string(path).expect("cannot read WARPFOLD_CASES"));
+    let wanted = env::args().nth(1).filter(|words| !words.starts_with('-')).unwrap_or_default();
+    let mut clock = Clock::new(&gpu)?;
+
+    let lines = listed.as_deref().unwrap_or(include_str!("../cases.txt")).lines();
+    for line in
+        lines.filter(|line| !line.is_empty() && !line.starts_with('#') && line.contains(&wanted))
+    {
+        let case = Case::parse(line);
+        // TUNE
+        let tuned: Vec<_> = line
+            .split(' ')
+            .filter_map(|w| w.split_once('='))
+            .filter(|(k, _)| k.starts_with(|c: char| c.is_ascii_uppercase()))
+            .collect();
+        // SAFETY: temporary.
+        tuned.iter().for_each(|(k, v)| unsafe { env::set_var(k, v) });
+        match case.shape[0] {
+            "warp" | "block" => collectives::time(&mut clock, &case)?,
+            _ => reductions::time(&mut clock, &case)?,
+        }
+        // SAFETY: temporary.
+        tuned.iter().for_each(|(k, _)| unsafe { env::remove_var(k) });
+    }
+    Ok(())
+}

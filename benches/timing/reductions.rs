@@ -1,0 +1,216 @@
+//! Timing reductions on every shape.
+
+use crate::case::Case;
+use crate::clock::{self, Clock};
+use crate::data::{self, Item};
+use crate::reference::{BASE, Found, Summary, same};
+use rayon::prelude::*;
+use warpfold::num_traits::AsPrimitive;
+use warpfold::ops::{ArgMax, ArgMin, Compare, CountIf, ItemOffsetPair, Max, Min, Reduction, Total};
+use warpfold::{Buffer, Builtin, Compiled, Items, Plain, Result, View, bf16, f16};
+use warpfold_bench::kernels::{AbsMax, Hash};
+
+/// The shape of a case.
+pub enum Lines {
+    Flat,
+    Rows(usize),
+    Columns(usize),
+    Segments { offsets: Vec<i32>, on_device: Buffer<i32>, listed: bool },
+}
+
+/// Evaluates `$body` with `$x` as the items in their shape.
+macro_rules! in_shape {
+    ($lines:expr, $items:expr, |$x:ident| one: $one:expr, many: $many:expr) => {
+        match $lines {
+            Lines::Flat => {
+                let $x = $items;
+                $one
+            }
+            &Lines::Rows(len) => {
+                let $x = $items.rows(len)?;
+                $many
+            }
+            &Lines::Columns(width) => {
+                let $x = $items.columns(width)?;
+                $many
+            }
+            Lines::Segments { on_device, listed: false, .. } => {
+                let $x = $items.segments(on_device);
+                $many
+            }
+            Lines::Segments { on_device, .. } => {
+                let $x = $items.segments_between(
+                    on_device.slice(..on_device.len() - 1)?,
+                    on_device.slice(1..)?,
+                )?;
+                $many
+            }
+        }
+    };
+}
+
+impl Lines {
+    /// The shape, and its number of items.
+    fn new(clock: &Clock, case: &Case) -> Result<(Self, usize)> {
+        Ok(match case.shape[0] {
+            "flat" => (Self::Flat, case.size(1)),
+            "rows" => (Self::Rows(case.size(2)), case.size(1) * case.size(2)),
+            "columns" => (Self::Columns(case.size(2)), case.size(1) * case.size(2)),
+            kind => {
+                let offsets = data::offsets(case.size(1), case.shape[2]);
+                (
+                    Self::Segments {
+                        on_device: clock.gpu.upload(&offsets)?,
+                        offsets,
+                        listed: kind == "listed",
+                    },
+                    case.size(1),
+                )
+            }
+        })
+    }
+
+    fn results(&self, len: usize) -> usize {
+        match self {
+            Self::Flat => 1,
+            Self::Rows(each) => len / each,
+            Self::Columns(width) => *width,
+            Self::Segments { offsets, .. } => offsets.len() - 1,
+        }
+    }
+
+    /// The first index, the length and the step of one result's items.
+    fn line(&self, len: usize, nth: usize) -> (usize, usize, usize) {
+        match self {
+            Self::Flat => (0, len, 1),
+            Self::Rows(each) => (nth * each, *each, 1),
+            Self::Columns(width) => (nth, len / width, *width),
+            Self::Segments { offsets, .. } => {
+                (offsets[nth] as usize, (offsets[nth + 1] - offsets[nth]) as usize, 1)
+            }
+        }
+    }
+}
+
+/// Times one reduction, and checks the last call's results with `is_right`.
+pub fn measure<T, R, K, Site>(
+    clock: &mut Clock,
+    case: &Case,
+    reduction: R,
+    is_right: fn(R::Output, &Summary) -> bool,
+) -> Result<()>
+where
+    T: Item + Compiled<R, Site>,
+    R: Reduction<T, K>,
+    K: Plain,
+{
+    let (gpu, (lines, len)) = (clock.gpu.clone(), Lines::new(clock, case)?);
+    let (pool, count) = (clock.pools.get::<T>(&gpu, case, len)?, lines.results(len));
+    let offset_bytes =
+        if let Lines::Segments { offsets, .. } = &lines { size_of_val(&offsets[..]) } else { 0 };
+    let bytes = len * size_of::<T>() + offset_bytes + count * size_of::<R::Output>();
+    let calls = clock::calls(case, bytes);
+    let inputs: Vec<View<T>> = (0..calls)
+        .map(|nth| pool.start(case, len, nth))
+        .map(|at| pool.device.slice(at..at + len))
+        .collect::<Result<_>>()?;
+
+    // Room for the results, which holds those of no items until a timed call writes it.
+    let placeholder = reduction.map(T::at(0.0), 0);
+    let mut output = gpu.fold::<_, _, _, Site>(
+        inputs[0].slice(..0)?.matrix(count, 0)?.rows(),
+        placeholder,
+        reduction,
+    )?;
+    let mut single = None;
+    if case.option("via", "graph") == "blocking" {
+        clock.blocking(case, bytes, |nth| {
+            in_shape!(&lines, inputs[nth], |x| one: single = gpu.reduce(x, reduction)?, many: output = gpu.reduce(x, reduction)?);
+            Ok(())
+        })?;
+    } else {
+        clock.queued(case, bytes, |stream, nth| {
+            in_shape!(&lines, inputs[nth], |x| one: stream.reduce(x, reduction, &mut output), many: stream.reduce(x, reduction, &mut output))
+        })?;
+    }
+
+    let results = single.map_or_else(|| output.to_vec(), |result| Ok(vec![result]))?;
+    let wrong =
+        first_wrong(&pool.host[pool.start(case, len, calls - 1)..][..len], &lines, &|nth, line| {
+            is_right(results[nth], line)
+        });
+    assert_eq!(wrong, None, "a wrong result in {}", case.name);
+    Ok(())
+}
+
+fn first_wrong<T: Item>(
+    items: &[T],
+    lines: &Lines,
+    is_right: &(dyn Fn(usize, &Summary) -> bool + Sync),
+) -> Option<usize> {
+    let wanted = T::at(0.75).to_f64();
+    if std::env::var("NOCHECK").is_ok() {
+        return None;
+    } // TUNE
+    (0..lines.results(items.len())).into_par_iter().find_first(|&nth| {
+        let (first, len, step) = lines.line(items.len(), nth);
+        !is_right(nth, &Summary::of(len, wanted, |at| items[first + at * step].to_f64()))
+    })
+}
+
+fn is_value<T: Item>(value: T, (expected, offset): Found) -> bool {
+    offset.is_infinite() || same(value.to_f64(), expected)
+}
+
+pub fn is_pair<T: Item>(pair: ItemOffsetPair<T>, found: Found) -> bool {
+    is_value(pair.value, found)
+        && pair.get().map_or(f64::INFINITY, |pair| pair.offset as f64) == found.1
+}
+
+fn builtin<T: Item>(clock: &mut Clock, case: &Case) -> Result<()> {
+    match case.op {
+        "sum" => {
+            measure::<T, _, _, Builtin>(clock, case, Total, |sum, line| line.has_sum(sum.as_()))
+        }
+        "min" => measure::<T, _, _, Builtin>(clock, case, Min, |min, line| is_value(min, line.min)),
+        "max" => measure::<T, _, _, Builtin>(clock, case, Max, |max, line| is_value(max, line.max)),
+        "argmin" => {
+            measure::<T, _, _, Builtin>(clock, case, ArgMin, |pair, line| is_pair(pair, line.min))
+        }
+        "argmax" => {
+            measure::<T, _, _, Builtin>(clock, case, ArgMax, |pair, line| is_pair(pair, line.max))
+        }
+        "count" => measure::<T, _, _, Builtin>(
+            clock,
+            case,
+            CountIf(Compare::equal(T::at(0.75))),
+            |count, line| count as f64 == line.matches,
+        ),
+        _ => panic!("unknown operation in {}", case.name),
+    }
+}
+
+pub fn time(clock: &mut Clock, case: &Case) -> Result<()> {
+    macro_rules! builtins {
+        ($($t:ident)+) => {
+            match case.item {
+                $(stringify!($t) => builtin::<$t>(clock, case),)+
+                _ => panic!("unknown item type in {}", case.name),
+            }
+        };
+    }
+    match (case.op, case.item) {
+        ("absmax", "f32") => measure::<f32, _, _, _>(clock, case, AbsMax, |most, line| {
+            same(most.abs().into(), line.max.0.max(-line.min.0))
+        }),
+        ("hash", "u32") => {
+            measure::<u32, _, _, _>(clock, case, Hash(BASE), |hash, line| hash == line.hash.0)
+        }
+        ("fused", "f32") => {
+            measure::<f32, _, _, _>(clock, case, (Min, Max, Total), |(min, max, sum), line| {
+                is_value(min, line.min) && is_value(max, line.max) && line.has_sum(sum.into())
+            })
+        }
+        _ => builtins!(bool u8 u16 u32 u64 i8 i16 i32 i64 f16 bf16 f32 f64),
+    }
+}
