@@ -78,7 +78,7 @@ impl Probe for [f32; 3] {
     type Item = f32;
 
     fn make(item: f32, round: u32, thread: u32) -> Self {
-        [0, 1, 2].map(|lane| f32::make(item, round + lane, thread))
+        [0, 1, 2].map(|lane| f32::make(item, round + ROUNDS * lane, thread))
     }
     fn digest(self) -> u32 {
         self[0].digest() ^ self[1].digest() ^ self[2].digest()

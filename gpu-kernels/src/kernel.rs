@@ -41,6 +41,11 @@ pub trait Kernel: Plain {
     #[doc(hidden)]
     const LAYOUT: u64 = 0;
 
+    /// What a thread may do while earlier work on the stream is still running: prefetch, and no more.
+    #[doc(hidden)]
+    #[inline]
+    fn warm_up(&self) {}
+
     /// What one thread does.
     fn run(&self);
 }

@@ -19,6 +19,7 @@ const FLAGS: &[&str] = &[
     "-Zmir-enable-passes=-JumpThreading",
     // A loop over an array must unroll, or the array goes from registers to memory.
     "-Cllvm-args=-unroll-threshold=10000",
+    "-Cllvm-args=-unroll-full-max-count=128",
     // The driver's compiler unrolls and peels loops of unknown length better, and only where it pays.
     "-Cllvm-args=-unroll-runtime=false",
     "-Cllvm-args=-unroll-allow-peeling=false",

@@ -10,19 +10,19 @@ use warpfold_kernels::instance::Image;
 use warpfold_kernels::thread::Source;
 
 /// A row longer than this always gets blocks: one warp would still be on it when the rest are done.
-const MOST_WARP_ROW_BYTES: usize = 16 << 10;
+const MOST_WARP_ROW_BYTES: usize = 24 << 10;
 
 /// A row up to this never gets a block, which would leave most of its threads idle.
 const LEAST_BLOCK_ROW_BYTES: usize = 4 << 10;
 
 /// Up to this, a lane takes several rows at once, an item at a time.
-const TINY_ROW_BYTES: usize = 28;
+const TINY_ROW_BYTES: usize = 20;
 
 /// How many warps keep a multiprocessor busy.
 pub const WARPS_PER_MULTIPROCESSOR: usize = 32;
 
 /// The most memory traffic that a warp takes on. More spreads its start-up cost, less evens out the end.
-const WARP_BYTES: usize = 8 << 10;
+const WARP_BYTES: usize = 4 << 10;
 
 /// Whether rows are better off with whole blocks.
 pub fn rows_want_blocks<S: Source>(info: &Info, rows: usize, len: usize) -> bool {
@@ -47,10 +47,7 @@ pub unsafe fn rows<S: Source, R: Reduction<S::Item, K>, K: Plain>(
     }
     let row_bytes = len * S::ITEM_BYTES;
     let tiny = row_bytes <= tune("R_TINY", TINY_ROW_BYTES);
-    let mut lanes = lanes_for::<S>(len as u64, R::COMMUTATIVE) as usize;
-    if tune("R_PIECE", 0) > 0 {
-        lanes = (len * S::ITEM_BYTES).div_ceil(tune("R_PIECE", 0)).clamp(1, 32);
-    }
+    let lanes = lanes_for::<S>(len as u64, R::COMMUTATIVE) as usize;
     let groups = LANES / lanes;
     let pass_rows = if tiny { LANES * tiny_per_lane::<R::Acc>() } else { groups };
     let fair_share =

@@ -24,10 +24,10 @@ const TINY_SEGMENT_BYTES: usize = 32;
 const LEAST_CHUNK_BYTES: usize = 4 << 10;
 
 /// The most work for a warp. Less evens out the end of a large launch.
-const MOST_CHUNK_BYTES: usize = 16 << 10;
+const MOST_CHUNK_BYTES: usize = 32 << 10;
 
 /// Bounds the scratch. Beyond it, chunks grow.
-const MOST_WARPS: usize = 1 << 18;
+const MOST_WARPS: usize = 1 << 15;
 
 /// # Safety
 /// The segments' memory has been declared, and the output has room.
@@ -55,9 +55,10 @@ pub unsafe fn segments<I: Input, O: Index, R: Reduction<I::Item, K>, K: Plain>(
     let chunk = (work / busy)
         .clamp(least_chunk, in_items(tune("S_MOST", MOST_CHUNK_BYTES)).max(least_chunk))
         .next_power_of_two();
+    let chunk = chunk.max((work / tune("S_WARPS", MOST_WARPS)).next_power_of_two());
     let overlapping =
         segments.ends.map_or(0, |_| (count.saturating_mul(work) / least_chunk).min(2 * busy));
-    let warps = work.div_ceil(chunk).max(overlapping).min(MOST_WARPS).next_multiple_of(BLOCK_WARPS);
+    let warps = work.div_ceil(chunk).max(overlapping).next_multiple_of(BLOCK_WARPS);
 
     let marks = if segments.ends.is_some() { bounds.count.div_ceil(SEGMENTS_PER_MARK) } else { 0 };
     let stretch =
@@ -76,7 +77,7 @@ pub unsafe fn segments<I: Input, O: Index, R: Reduction<I::Item, K>, K: Plain>(
         stretch_bits: stretch.ilog2(),
         blocks: measuring_blocks as u32,
     };
-    let (tree, tiny_len) = (
+    let (tree, tiny_len, early_warps: (busy * tune("S_EARLY", 1)) as u32, chunk_items: (chunk * segments.items.len / work) as u32, flags: tune("S_F", 15) as u32, grain: in_items(tune("S_GRAIN", 64)) as u32, early_steps: tune("S_STEPS", 2) as u32,) = (
         Tree { tickets, partials },
         (tune("S_TINY", TINY_SEGMENT_BYTES) / I::Source::ITEM_BYTES).min(16) as u32,
     );
@@ -102,8 +103,7 @@ pub unsafe fn segments<I: Input, O: Index, R: Reduction<I::Item, K>, K: Plain>(
             task: order.task(call, segments.items.source),
             bounds,
             cuts,
-            tree,
-            tiny_len,
+            tree, tiny_len, early_warps: (busy * tune("S_EARLY", 1)) as u32, chunk_items: (chunk * segments.items.len / work) as u32, flags: tune("S_F", 15) as u32, grain: in_items(tune("S_GRAIN", 64)) as u32, early_steps: tune("S_STEPS", 2) as u32,
         };
         call.launch(image, kernel, Grid::new((warps / BLOCK_WARPS) as u32, SEGMENT_THREADS))
     }

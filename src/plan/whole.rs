@@ -20,10 +20,10 @@ const LEAST_BLOCK_BYTES: usize = 16 << 10;
 const MOST_BLOCK_BYTES: usize = 256 << 10;
 
 /// How many blocks each multiprocessor gets before blocks start to grow.
-const BLOCKS_PER_MULTIPROCESSOR: usize = 4;
+const BLOCKS_PER_MULTIPROCESSOR: usize = 8;
 
 /// Bounds the time that the collecting block spends alone.
-const MOST_PARTS: usize = 8192;
+const MOST_PARTS: usize = 4096;
 
 /// Reduces each of `rows` runs of `len` items. They lie in rows of `width` in `source`.
 ///
@@ -49,9 +49,15 @@ pub unsafe fn whole<S: Source, R: Reduction<S::Item, K>, K: Plain>(
         ((row_bytes + block_bytes / 2) / block_bytes).clamp(1, tune("W_PARTS", MOST_PARTS))
     };
 
-    // Whole loads for every lane keep all warps as aligned as the first.
-    let warp_items = len.div_ceil(parts * WARPS).max(1).next_multiple_of(LANES * S::PACKET_ITEMS);
-    let parts = len.div_ceil(warp_items * WARPS).max(1) as u32;
+    let (warp_items, parts) = if R::COMMUTATIVE && width == len && tune("W_TURN", 1) == 1 {
+        // Aligning the packets may cost one of them.
+        (0, parts.min((len / S::PACKET_ITEMS).saturating_sub(1) / WHOLE_THREADS as usize))
+    } else {
+        let warp_items = len.div_ceil(parts * WARPS).max(1).next_multiple_of(LANES * S::BATCH_ITEMS);
+        (warp_items, len.div_ceil(warp_items * WARPS))
+    };
+    let parts = parts.max(1) as u32;
+    let early_blocks = call.info().multiprocessors * tune("EARLY", 8) as u32;
     let scratch_bytes =
         if parts > 1 { rows as u64 * Whole::<S, R, K>::scratch_bytes(parts) } else { 0 };
     let scratch = call.scratch(Region::Zeroed, scratch_bytes)?;
@@ -61,7 +67,7 @@ pub unsafe fn whole<S: Source, R: Reduction<S::Item, K>, K: Plain>(
     // SAFETY: the caller's promise, and the scratch above.
     unsafe {
         let kernel =
-            Whole { task: order.task(call, source), len, width, warp_items, scratch, to_host };
+            Whole { task: order.task(call, source), len, width, warp_items, scratch, to_host, early_blocks };
         call.launch(image, kernel, Grid::new([rows as u32, parts, 1], WHOLE_THREADS))
     }
 }

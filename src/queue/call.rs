@@ -147,7 +147,9 @@ impl<'a> Call<'_, 'a> {
         #[cfg(feature = "sim")]
         unsafe fn entry<K: Kernel>(arguments: *const u8) {
             // SAFETY: they are a copy of the bytes below.
-            unsafe { arguments.cast::<Arguments<K>>().read_unaligned() }.kernel.run();
+            let kernel = unsafe { arguments.cast::<Arguments<K>>().read_unaligned() }.kernel;
+ kernel.warm_up();
+ kernel.run();
         }
         let _ = image;
         let arguments = Arguments { report: self.report(), kernel };

@@ -63,9 +63,9 @@ impl Faults {
     pub unsafe fn take<T: Plain>(&self) -> Option<T> {
         // SAFETY: the caller's promise. Each pair of words is read in one access, as it was written.
         unsafe {
-            let load = |byte| {
+            let load = |index: usize| {
                 std::mem::transmute(
-                    pointer::<MaybeUninit<u64>>(self.mailbox() + byte).read_volatile(),
+                    pointer::<MaybeUninit<u64>>(self.mailbox()).add(index).read_volatile(),
                 )
             };
             let (value, true) = mailbox::open::<T>(mailbox::FULL, load) else { return None };

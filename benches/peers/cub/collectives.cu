@@ -54,7 +54,7 @@ struct Probe<Point> {
   using Item = f32;
   using Lane = Probe<f32>;
   __device__ static Point make(f32 item, u32 round) {
-    return {Lane::make(item, round), Lane::make(item, round + 1), Lane::make(item, round + 2)};
+    return {Lane::make(item, round), Lane::make(item, round + ROUNDS), Lane::make(item, round + 2 * ROUNDS)};
   }
   __device__ static u32 digest(Point p) { return Lane::digest(p.x) ^ Lane::digest(p.y) ^ Lane::digest(p.z); }
 };

@@ -143,11 +143,28 @@ impl<T: Plain> Slots<T> {
     }
 
     /// # Safety
-    /// The slot was filled.
+    /// The slot was written.
+    #[inline]
+    #[track_caller]
+    unsafe fn peek(self, slot: u32) -> MaybeUninit<T> {
+        // SAFETY: the caller's promise.
+        unsafe { arch::read(Space::Shared, self.address(slot)) }
+    }
+
+    /// # Safety
+    /// The slot holds a value.
     #[inline]
     #[track_caller]
     unsafe fn get(self, slot: u32) -> T {
         // SAFETY: the caller's promise.
-        unsafe { MaybeUninit::assume_init(arch::read(Space::Shared, self.address(slot))) }
+        unsafe { self.peek(slot).assume_init() }
+    }
+}
+
+impl<T> Slots<MaybeUninit<T>> {
+    /// Leaves it to each read to know that its slot holds a value.
+    #[inline]
+    fn assume_init(self) -> Slots<T> {
+        Slots(self.0, PhantomData)
     }
 }

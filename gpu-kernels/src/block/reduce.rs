@@ -95,11 +95,10 @@ impl<const X: u32, const Y: u32, const Z: u32> Block<X, Y, Z> {
         let warp = self.warp_index();
         // SAFETY: the caller's promise; each warp fills its own slot.
         unsafe {
-            let own = (arch::lane() == 0 && warp < warps).then(|| total.assume_init());
             if X != 0 && self.warps() == 1 {
-                return own;
+                return (arch::lane() == 0 && warps > 0).then(|| total.assume_init());
             }
-            let slots = self.publish(warp, own);
+            let slots = self.publish(warp, (arch::lane() == 0).then_some(total)).assume_init();
             if warp > 0 || warps == 0 {
                 return None;
             }
@@ -120,10 +119,10 @@ impl<const X: u32, const Y: u32, const Z: u32> Block<X, Y, Z> {
     /// Combines the first `count` slots, for the warp's first lane or, with `everywhere`, for all.
     ///
     /// # Safety
-    /// They are filled, there is at least one, and the whole warp calls it.
+    /// Every warp has written its slot, those hold values, there is at least one, and the whole warp calls it.
     #[inline]
     #[track_caller]
-    unsafe fn combine_slots<T: Plain>(
+    pub(super) unsafe fn combine_slots<T: Plain>(
         self,
         slots: Slots<T>,
         count: u32,
@@ -155,8 +154,10 @@ impl<const X: u32, const Y: u32, const Z: u32> Block<X, Y, Z> {
             }
             let mut total = slots.get(0);
             for slot in 1..self.warps() {
+                // Reading even a slot that goes unused lets the loads merge into wide ones.
+                let next = slots.peek(slot);
                 if slot < count {
-                    total = op.apply(total, slots.get(slot));
+                    total = op.apply(total, next.assume_init());
                 }
             }
             total

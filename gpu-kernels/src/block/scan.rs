@@ -1,6 +1,6 @@
 //! Block scans: each warp scans its lanes, then adds the totals of the warps before it.
 
-use super::Block;
+use super::{Block, Slots};
 use crate::Plain;
 use crate::arch::{self, WARP_LANES};
 use crate::ops::BinaryOp;
@@ -12,7 +12,8 @@ impl<const X: u32, const Y: u32, const Z: u32> Block<X, Y, Z> {
     #[track_caller]
     pub fn inclusive_scan<T: Plain>(self, value: T, op: impl BinaryOp<T>) -> T {
         let own = self.scan_own_warp(value, &op);
-        self.scan_warps(own, &op).0.map_or(own, |before| op.apply(before, own))
+        self.first_totals(self.publish_totals(own), self.warp_index(), &op)
+            .map_or(own, |before| op.apply(before, own))
     }
 
     /// Gives each thread the combination of `initial` and the values before its own.
@@ -28,7 +29,9 @@ impl<const X: u32, const Y: u32, const Z: u32> Block<X, Y, Z> {
     pub fn scan<T: Plain>(self, value: T, op: impl BinaryOp<T>) -> Scanned<T> {
         let own = self.scan_own_warp(value, &op);
         let below = self.lanes(self.in_full_warp()).previous(own);
-        let (before, total) = self.scan_warps(own, &op);
+        let totals = self.publish_totals(own);
+        let before = self.first_totals(totals, self.warp_index(), &op);
+        let total = self.first_totals(totals, self.warps(), &op).unwrap_or(own);
         let after_earlier_warps = |value| before.map_or(value, |before| op.apply(before, value));
         Scanned {
             inclusive: after_earlier_warps(own),
@@ -46,23 +49,25 @@ impl<const X: u32, const Y: u32, const Z: u32> Block<X, Y, Z> {
         }
     }
 
-    /// From the scan within each warp, the combination of all earlier warps, and that of all warps.
+    /// Publishes each warp's total, from the scan within it.
     #[inline]
     #[track_caller]
-    fn scan_warps<T: Plain>(self, scanned: T, op: &impl BinaryOp<T>) -> (Option<T>, T) {
+    fn publish_totals<T: Plain>(self, scanned: T) -> Slots<T> {
         let last = arch::lane() == WARP_LANES - 1 || self.thread() == self.threads() - 1;
         // SAFETY: the last lane of each warp fills that warp's slot.
-        unsafe {
-            let slots = self.publish(self.warp_index(), last.then_some(scanned));
-            let mut total = slots.get(0);
-            let mut before = total;
-            for slot in 1..self.warps() {
-                if slot == self.warp_index() {
-                    before = total;
-                }
-                total = op.apply(total, slots.get(slot));
-            }
-            ((self.warp_index() > 0).then_some(before), total)
-        }
+        unsafe { self.publish(self.warp_index(), last.then_some(scanned)) }
+    }
+
+    /// The combination of the first `warps` warps' totals, the same in all threads that ask for it.
+    #[inline]
+    #[track_caller]
+    fn first_totals<T: Plain>(
+        self,
+        totals: Slots<T>,
+        warps: u32,
+        op: &impl BinaryOp<T>,
+    ) -> Option<T> {
+        // SAFETY: every warp's slot is filled, and the whole warp is here.
+        if warps > 0 { Some(unsafe { self.combine_slots(totals, warps, true, op) }) } else { None }
     }
 }

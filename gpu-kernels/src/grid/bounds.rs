@@ -34,7 +34,7 @@ impl Bounds {
         Self {
             begins: self.begins + bytes,
             ends: self.ends + bytes,
-            count: self.count - first,
+            count: self.count.saturating_sub(first),
             ..self
         }
     }
@@ -76,6 +76,20 @@ impl Bounds {
             };
             Segment { begin: read(begins), end: read(ends) }
         })
+    }
+
+    /// Asks for the bounds around segment `index` to be cached, if `wanted`.
+    ///
+    /// # Safety
+    /// If `wanted`, it exists.
+    #[inline]
+    pub(super) unsafe fn prefetch(self, wanted: bool, index: u32) {
+        let Self { begins, ends, .. } = self.from(index.into());
+        // SAFETY: the caller's promise.
+        unsafe {
+            arch::prefetch(wanted, begins);
+            arch::prefetch(wanted & (self.ends.wrapping_sub(self.begins) > 8), ends);
+        }
     }
 
     /// The segment at `index`, or an empty one past the last.

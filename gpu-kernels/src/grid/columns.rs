@@ -6,7 +6,7 @@ use super::{Task, Tree};
 use crate::block::Block;
 use crate::kernel::Kernel;
 use crate::ops::Reduction;
-use crate::thread::{Column, Share, Source};
+use crate::thread::{Column, Job, Share, Source};
 use crate::{Plain, arch};
 use core::mem::MaybeUninit;
 
@@ -30,7 +30,8 @@ pub struct Columns<S: Source, R: Reduction<S::Item, K>, K> {
     pub rows: u64,
     /// A leaf for each block, with an accumulator for each of its columns.
     pub tree: Tree,
-    /// The rows in a part.
+    /// The consecutive rows in a part, or 0 if all layers of all parts take packets in turn. That needs a
+    /// reduction that commutes, fewer than 2^31 rows, and a packet for every layer.
     pub part_rows: u32,
     /// The columns in a tile.
     pub tile: u32,
@@ -114,12 +115,19 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Columns<S, R, K> {
             true => (0, column),
             false => (column / self.width.max(1), column % self.width.max(1)),
         };
+        let in_turn = R::COMMUTATIVE && self.part_rows == 0;
         let mut first = u64::from(part) * u64::from(self.part_rows);
-        let mut rows =
-            if place.active { (self.rows - first).min(self.part_rows.into()) as u32 } else { 0 };
+        let part_rows =
+            if in_turn { self.rows } else { (self.rows - first).min(self.part_rows.into()) };
+        let mut rows = if place.active { part_rows as u32 } else { 0 };
         let mut share = Share { rank: place.layer, threads: self.layers };
         let mut ordered_layers = 0;
-        if !R::COMMUTATIVE {
+        if in_turn {
+            share = Share {
+                rank: part * self.layers + place.layer,
+                threads: arch::grid_dim()[1] * self.layers,
+            };
+        } else if !R::COMMUTATIVE {
             // Each layer takes a run of consecutive rows.
             let each = self.part_rows.div_ceil(self.layers.max(1));
             ordered_layers = rows.div_ceil(each.max(1));
@@ -129,8 +137,15 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Columns<S, R, K> {
         }
         let source = Column(self.task.source.skip_rows(matrix * self.rows + first).skip(column));
         // SAFETY: the rows lie in this column of this matrix.
-        let (acc, busy) = unsafe { self.task.job.fold_share(source, rows, first, share) };
-        (acc, if R::COMMUTATIVE { busy } else { ordered_layers })
+        let acc = unsafe { self.task.job.fold_share(source, rows, first, share) };
+        (
+            acc,
+            if R::COMMUTATIVE {
+                Job::<S::Item, R, K>::busy(source, rows, self.layers)
+            } else {
+                ordered_layers
+            },
+        )
     }
 
     /// This thread's summary of its run of a node's children, loaded `N` at a time, and how many

@@ -6,6 +6,7 @@
 use crate::plain::{Word, Words};
 use crate::report::Report;
 use crate::{Plain, arch};
+use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
 /// The tag of a mailbox that is emptied after each use.
@@ -24,11 +25,14 @@ pub const fn bytes<T: Plain>() -> u64 {
 /// # Safety
 /// The second word of each pair is initialised.
 #[inline]
-pub unsafe fn open<T: Plain>(tag: u32, load: impl Fn(u64) -> [Word; 2]) -> (MaybeUninit<T>, bool) {
+pub unsafe fn open<T: Plain>(
+    tag: u32,
+    load: impl Fn(usize) -> [Word; 2],
+) -> (MaybeUninit<T>, bool) {
     let mut words = Words::new(MaybeUninit::uninit());
     let mut arrived = true;
     for index in 0..Words::<T>::COUNT {
-        let [word, found] = load(8 * index as u64);
+        let [word, found] = load(index);
         *words.word(index) = word;
         // SAFETY: the caller's promise.
         arrived &= unsafe { found.assume_init() } == tag;
@@ -36,64 +40,74 @@ pub unsafe fn open<T: Plain>(tag: u32, load: impl Fn(u64) -> [Word; 2]) -> (Mayb
     (words.value(), arrived)
 }
 
-/// # Safety
-/// There is a mailbox for `T` at `address`, and no other thread posts to it.
-#[inline]
-pub(super) unsafe fn post<T: Plain>(address: u64, value: T, tag: u32) {
-    let mut words = Words::new(MaybeUninit::new(value));
-    for index in 0..Words::<T>::COUNT {
-        // SAFETY: the caller's promise.
-        unsafe {
-            arch::store_relaxed(address + 8 * index as u64, [*words.word(index), Word::new(tag)])
-        };
+/// Room for a `T` and its tags.
+#[derive(Clone, Copy)]
+pub(super) struct Mailbox<T> {
+    address: u64,
+    /// The bytes from one word to the next.
+    stride: u32,
+    value: PhantomData<T>,
+}
+
+impl<T: Plain> Mailbox<T> {
+    #[inline]
+    pub fn new(address: u64, stride: u32) -> Self {
+        Self { address, stride, value: PhantomData }
+    }
+
+    #[inline]
+    fn word(self, index: usize) -> u64 {
+        self.address + index as u64 * u64::from(self.stride)
+    }
+
+    /// # Safety
+    /// The mailbox exists, and no other thread posts to it.
+    #[inline]
+    pub unsafe fn post(self, value: T, tag: u32) {
+        let mut words = Words::new(MaybeUninit::new(value));
+        for index in 0..Words::<T>::COUNT {
+            // SAFETY: the caller's promise.
+            unsafe { arch::store_relaxed(self.word(index), [*words.word(index), Word::new(tag)]) };
+        }
+    }
+
+    /// # Safety
+    /// The mailbox exists, and no other thread of this launch uses it any more.
+    #[inline]
+    pub unsafe fn clear(self) {
+        for index in 0..Words::<T>::COUNT {
+            // SAFETY: the caller's promise.
+            unsafe { arch::write(arch::Space::Global, self.word(index), 0_u64) };
+        }
     }
 }
 
-/// Waits for the first `count` of `N` consecutive mailboxes, polling them together.
+/// Waits for some mailboxes, polling them together.
 ///
-/// After a fault the sender may be gone, so then the thread ends instead.
+/// After a fault a sender may be gone, so then the thread ends instead.
 ///
 /// # Safety
-/// There are mailboxes for `T` there, and their senders are running or have run.
+/// They exist, started out zeroed, and their senders are running or have run.
 #[inline]
 pub(super) unsafe fn receive<T: Plain, const N: usize>(
-    address: u64,
-    count: u32,
+    mailboxes: &[Mailbox<T>; N],
     tag: u32,
     report: Report,
-) -> [MaybeUninit<T>; N] {
-    let mut values = [MaybeUninit::uninit(); N];
+) -> [T; N] {
     let mut turn = 0_u32;
     loop {
-        let mut all_arrived = true;
-        for (nth, value) in values.iter_mut().enumerate() {
-            // Polling the last mailbox again in place of a missing one saves a branch.
-            let mailbox = address + u64::from((nth as u32).min(count - 1)) * bytes::<T>();
-            // SAFETY: the caller's promise; mailboxes start out zeroed.
-            let (contents, arrived) =
-                unsafe { open(tag, |byte| arch::load_relaxed(mailbox + byte)) };
-            *value = contents;
-            all_arrived &= arrived;
-        }
-        if all_arrived {
-            return values;
+        // SAFETY: the caller's promise.
+        let found = mailboxes.map(|mailbox| unsafe {
+            open::<T>(tag, |index| arch::load_relaxed(mailbox.word(index)))
+        });
+        if (0..N).fold(true, |all, nth| all & found[nth].1) {
+            // SAFETY: all their words have arrived.
+            return core::array::from_fn(|nth| unsafe { found[nth].0.assume_init() });
         }
         turn = turn.wrapping_add(1);
         if turn.is_multiple_of(TURNS_PER_FAULT_CHECK) && report.is_raised() {
             arch::exit();
         }
         arch::spin();
-    }
-}
-
-/// Zeroes `words` 8-byte words, for the next launch.
-///
-/// # Safety
-/// No other thread of this launch uses them any more.
-#[inline]
-pub(super) unsafe fn clear(address: u64, words: u64) {
-    for index in 0..words {
-        // SAFETY: the caller's promise.
-        unsafe { arch::write(arch::Space::Global, address + 8 * index, 0_u64) };
     }
 }

@@ -9,6 +9,7 @@
 //! | [`Segments`] | segments | one lane, some lanes, or many warps |
 //! | [`Columns`] | columns, any axis | one thread, some threads, or some in many blocks |
 
+mod board;
 mod bounds;
 mod columns;
 mod cut;

@@ -12,12 +12,16 @@ const SERIAL_BATCHES: u32 = 32;
 
 /// How many lanes share a range of `len` items.
 ///
-/// Each gets at most one batch. If the order is free, lanes of a large group may take two, which fits
-/// more ranges into a pass.
+/// Each gets at most one batch. If the order is free it may get a little more, and up to two in a
+/// large group, which fits more ranges into a pass.
 #[inline]
 pub fn lanes_for<S: Source>(len: u64, commutative: bool) -> u32 {
-    let batches = (len.min(1 << 30) as u32).div_ceil(S::BATCH_ITEMS as u32);
-    let lanes = if commutative && batches > 8 { batches.div_ceil(2).max(8) } else { batches };
+    let (len, batch) = (len.min(1 << 30) as u32, S::BATCH_ITEMS as u32);
+    let lanes =
+        match if commutative { (len + (batch - 1) / 2) / batch } else { len.div_ceil(batch) } {
+            batches @ 9.. if commutative => batches.div_ceil(2).max(8),
+            batches => batches,
+        };
     if lanes > WARP_LANES / 2 { WARP_LANES } else { lanes.max(1) }
 }
 
@@ -32,11 +36,21 @@ pub struct Range<S> {
 }
 
 impl<T: Plain, R: Reduction<T, K>, K: Plain> Job<T, R, K> {
-    /// Adds each group's range to `total` in the group's first lane.
+    /// The most items that `threads` share before their lanes' summaries are combined.
+    #[inline]
+    pub(super) fn slice_items<S: Source>(threads: u32) -> u32 {
+        let batches = if R::COMMUTATIVE { SERIAL_BATCHES } else { 1 };
+        threads.clamp(WARP_LANES, (1 << 31) / (batches * S::BATCH_ITEMS as u32))
+            * batches
+            * S::BATCH_ITEMS as u32
+    }
+
+    /// Adds what each group has of its range to `total` in the group's first lane.
     ///
     /// # Safety
     /// The items lie in the input. All lanes agree on `widest`, and no group is wider. If it is 32,
-    /// all lanes have one range; otherwise each group has what [`lanes_for`] asks.
+    /// all lanes have one range, which further warps may share if the reduction commutes. Otherwise
+    /// each group has what [`lanes_for`] asks.
     #[inline]
     pub(super) unsafe fn reduce_range<S: Source<Item = T>>(
         &self,
@@ -44,17 +58,23 @@ impl<T: Plain, R: Reduction<T, K>, K: Plain> Job<T, R, K> {
         total: &mut Option<R::Acc>,
         mut range: Range<S>,
         widest: u32,
+        slice_items: u32,
     ) {
-        let batches = if R::COMMUTATIVE { SERIAL_BATCHES } else { 1 };
-        let slice_items = WARP_LANES * batches * S::BATCH_ITEMS as u32;
+        let Share { rank, threads } = range.share;
         loop {
             let len = range.len.min(slice_items.into()) as u32;
-            // SAFETY: the caller's promise. The first `busy` lanes of a group have a summary.
+            // An identity gives every lane a summary.
+            let busy = if self.0.empty().is_some() {
+                threads
+            } else {
+                Self::busy(range.source, len, threads)
+            };
+            let reach = busy.saturating_sub(rank).min(WARP_LANES - warp.lane());
+            // SAFETY: the caller's promise. Lanes with some reach have a summary.
             unsafe {
-                let (acc, busy) = self.fold_share(range.source, len, range.offset, range.share);
-                let reach = busy.saturating_sub(range.share.rank);
+                let acc = self.fold_share(range.source, len, range.offset, range.share);
                 let slice = warp.lanes().reduce_groups(or_zeroed(acc), reach, widest, self);
-                if range.share.rank == 0 && len > 0 {
+                if rank % WARP_LANES == 0 && reach > 0 {
                     self.0.append(total, slice.assume_init());
                 }
             }
@@ -65,6 +85,25 @@ impl<T: Plain, R: Reduction<T, K>, K: Plain> Job<T, R, K> {
             range.offset += u64::from(slice_items);
             range.source = range.source.skip(slice_items.into());
         }
+    }
+
+    /// The summary of each group's range, in its first lane.
+    ///
+    /// # Safety
+    /// As for [`reduce_range`](Self::reduce_range), with no range shared beyond the warp.
+    #[inline]
+    pub(super) unsafe fn reduce_in_warp<S: Source<Item = T>>(
+        &self,
+        warp: Warp,
+        range: Range<S>,
+        widest: u32,
+    ) -> Option<R::Acc> {
+        let mut total = self.0.empty();
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.reduce_range(warp, &mut total, range, widest, Self::slice_items::<S>(WARP_LANES))
+        };
+        total
     }
 }
 

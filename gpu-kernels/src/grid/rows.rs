@@ -94,9 +94,8 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Rows<S, R, K> {
                 offset: 0,
                 share,
             };
-            let mut total = self.task.job.0.empty();
             // SAFETY: the caller's promise.
-            unsafe { self.task.job.reduce_range(warp, &mut total, range, lanes) };
+            let total = unsafe { self.task.job.reduce_in_warp(warp, range, lanes) };
             if active && share.rank == 0 {
                 self.task.deliver(index, total);
             }

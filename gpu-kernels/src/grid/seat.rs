@@ -23,6 +23,14 @@ impl Seat {
     #[inline]
     pub fn take(warp: Warp, lanes: u32, waiting: u32) -> Self {
         let lane = warp.lane();
+        if warp.ballot(lanes > 1) == 0 {
+            return Self {
+                nth: lane,
+                share: Share { rank: 0, threads: 1 },
+                segments: waiting.min(WARP_LANES),
+                widest: 1,
+            };
+        }
         if warp.ballot(lanes == WARP_LANES) & 1 == 1 {
             return Self {
                 nth: 0,

@@ -36,6 +36,13 @@ pub struct Segments<S: Source, R: Reduction<S::Item, K>, K> {
     pub tree: Tree,
     /// The most items in a tiny segment. Less than a chunk.
     pub tiny_len: u32,
+    /// How many warps may start before the cuts are known.
+    pub early_warps: u32,
+    /// The likely items in a chunk.
+    pub chunk_items: u32,
+    pub flags: u32,
+    pub grain: u32,
+    pub early_steps: u32,
 }
 
 /// A warp and its work. Segments are numbered from the chunk's first.
@@ -71,6 +78,19 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Kernel for Segments<S, R, K>
     const MIN_BLOCKS: u32 = Task::<S, R, K>::blocks_for(32, SEGMENT_THREADS);
     const LAYOUT: u64 = Task::<S, R, K>::LAYOUT;
 
+    /// Keeps memory busy while the cuts are found, by guessing that the segments cover the input evenly.
+    #[inline]
+    fn warm_up(&self) {
+        let index = arch::block_index()[0] * WARPS as u32 + arch::thread_index()[0] / WARP_LANES;
+        if index < self.early_warps {
+            let start = u64::from(index) * u64::from(self.chunk_items);
+            self.prefetch_items(
+                start,
+                start + u64::from(self.early_steps * WARP_LANES * self.grain),
+            );
+        }
+    }
+
     #[inline]
     fn run(&self) {
         // SAFETY: blocks are whole warps, and all lanes take the same branches around collectives.
@@ -94,6 +114,18 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Kernel for Segments<S, R, K>
 }
 
 impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Segments<S, R, K> {
+    /// Asks for those of the items `from..to` that exist to be cached.
+    #[inline]
+    fn prefetch_items(&self, from: u64, to: u64) {
+        let (mut index, to) =
+            (from + u64::from(arch::lane() * self.grain), to.min(self.bounds.limit));
+        while index < to {
+            // SAFETY: it is below the limit.
+            unsafe { self.task.source.skip(index).prefetch(true) };
+            index += u64::from(WARP_LANES * self.grain);
+        }
+    }
+
     /// Reduces the window's tiny segments, lists the others, and gives their number.
     ///
     /// Gives `None` after reporting a bad segment: any later one in the chunk is not the first.
@@ -120,6 +152,23 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Segments<S, R, K> {
                     .raise(bounds.fault(crew.segment(index)), chunk.first + u64::from(index));
             }
             return None;
+        }
+
+        if self.flags & 1 != 0 {
+            let ahead = window + place(count) - lane + lane * count as u32;
+            // SAFETY: a chunk's segments exist.
+            unsafe { bounds.prefetch(ahead < chunk.segments, ahead) };
+        }
+        if self.flags & 6 != 0 {
+            let (from, to) =
+                (warp.shuffle(segments[0].begin, 0), warp.shuffle(segments[count - 1].end, 31));
+            let span = to.saturating_sub(from).min(const { 8192 / S::ITEM_BYTES as u64 });
+            if self.flags & 2 != 0 {
+                self.prefetch_items(from, from + span);
+            }
+            if self.flags & 4 != 0 && span < const { 4096 / S::ITEM_BYTES as u64 } {
+                self.prefetch_items(to, to + span);
+            }
         }
 
         let mut waiting = 0;
@@ -156,6 +205,13 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Segments<S, R, K> {
         let (index, begin, len) = warp.shuffle((index, begin, end - begin), seat.nth);
         let (active, segment) = (seat.nth < seat.segments, crew.chunk.first + u64::from(index));
 
+        if self.flags & 8 != 0 {
+            let next = warp.shuffle(end, seat.segments - 1);
+            if seat.segments < waiting {
+                self.prefetch_items(next, next + const { 2048 / S::ITEM_BYTES as u64 });
+            }
+        }
+
         // Only a segment that takes the whole warp can be split.
         let len = if active { len } else { 0 };
         let (from, to) = if seat.widest == WARP_LANES {
@@ -170,9 +226,8 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Segments<S, R, K> {
             offset: from,
             share: seat.share,
         };
-        let mut total = self.task.job.0.empty();
         // SAFETY: the range lies in a valid segment, which has the lanes it asked for.
-        unsafe { self.task.job.reduce_range(warp, &mut total, range, seat.widest) };
+        let mut total = unsafe { self.task.job.reduce_in_warp(warp, range, seat.widest) };
 
         let complete = !split || {
             let Segment { begin, end } = crew.segment(index);

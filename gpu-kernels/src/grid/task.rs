@@ -1,6 +1,6 @@
 //! What every reduction kernel is given, and how it hands in a result.
 
-use super::mailbox;
+use super::mailbox::{self, Mailbox};
 use crate::Plain;
 use crate::arch::{self, Space};
 use crate::instance::{fingerprint, mix};
@@ -61,7 +61,7 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Task<S, R, K> {
     pub(super) fn post(&self, acc: Option<R::Acc>) {
         if let Some(result) = self.finish(0, acc) {
             // SAFETY: the constructor's promise.
-            unsafe { mailbox::post(self.output, result, mailbox::FULL) }
+            unsafe { Mailbox::new(self.output, 8).post(result, mailbox::FULL) }
         }
     }
 

@@ -48,10 +48,29 @@ impl<T: Plain, R: Reduction<T, K>, K: Plain> Job<T, R, K> {
         R::COMMUTATIVE && R::EXACT && S::ALIGNABLE
     }
 
+    /// The items before the first packet of a range, and its number of packets.
+    #[inline]
+    fn packets<S: Source>(source: S, len: u32) -> (u32, u32) {
+        let head = if Self::peels::<S>() { source.items_to_alignment().min(len) } else { 0 };
+        (head, (len - head) / S::PACKET_ITEMS as u32)
+    }
+
+    /// How many of the `threads` that share a range get any items. They are the first ones.
+    #[inline]
+    pub fn busy<S: Source>(source: S, len: u32, threads: u32) -> u32 {
+        let packets = Self::packets(source, len).1;
+        let loose = len - packets * S::PACKET_ITEMS as u32;
+        threads.min(if R::COMMUTATIVE {
+            packets.max(loose)
+        } else {
+            len.div_ceil(S::BATCH_ITEMS as u32)
+        })
+    }
+
     /// Summarises this thread's share of the `len` items at `source`, the first of which has `offset`.
     ///
-    /// Also gives how many threads had items: always the first ones. If the reduction commutes,
-    /// threads take packets in turn; otherwise each takes one whole batch, in order of rank. Which
+    /// If the reduction commutes, threads take
+    /// packets in turn; otherwise each takes one whole batch, in order of rank. Which
     /// items meet in which order depends on their address only if the reduction is exact.
     ///
     /// # Safety
@@ -64,10 +83,9 @@ impl<T: Plain, R: Reduction<T, K>, K: Plain> Job<T, R, K> {
         len: u32,
         offset: u64,
         Share { rank, threads }: Share,
-    ) -> (Option<R::Acc>, u32) {
+    ) -> Option<R::Acc> {
         let (packet_items, batch_packets) = (S::PACKET_ITEMS as u32, S::BATCH_PACKETS as u32);
-        let head = if Self::peels::<S>() { source.items_to_alignment().min(len) } else { 0 };
-        let packets = (len - head) / packet_items;
+        let (head, packets) = Self::packets(source, len);
 
         // Loose items are those before and after the packets. The first is asked for now, so that it
         // arrives together with the packets.
@@ -111,8 +129,6 @@ impl<T: Plain, R: Reduction<T, K>, K: Plain> Job<T, R, K> {
             self.0.append(&mut acc, rest);
         }
 
-        let busy =
-            if R::COMMUTATIVE { packets.max(loose) } else { len.div_ceil(S::BATCH_ITEMS as u32) };
-        (acc, busy.min(threads))
+        acc
     }
 }

@@ -30,14 +30,11 @@ where
     K: Kernel + NoAddress,
 {
     // SAFETY: the store goes to a variable that only the panic handler reads, and the builder
-    // removes it from kernels that cannot panic. The wait holds the kernel back until all earlier
-    // work on its stream is visible, so the driver may launch it early.
+    // removes it from kernels that cannot panic.
     unsafe {
         asm!(
             "//kernel {id} {threads} {blocks} {layout}",
             "st.shared.b64 [warpfold_report], {report}; //panics",
-            "//sm_90+ griddepcontrol.wait;",
-            "//sm_90+ griddepcontrol.launch_dependents;",
             id = const ID * SLOTS as u64 + SLOT,
             threads = const K::MAX_THREADS,
             blocks = const K::MIN_BLOCKS,
@@ -46,6 +43,12 @@ where
             options(nostack),
         );
     }
+    arguments.kernel.warm_up();
+    // SAFETY: only waits. It holds the kernel back until all earlier work on its stream is visible,
+    // so the driver may launch it early.
+    unsafe {
+        asm!("//sm_90+ griddepcontrol.wait; griddepcontrol.launch_dependents;", options(nostack))
+    };
     arguments.kernel.run();
 }
 
