@@ -55,9 +55,19 @@ impl<T: Plain> Buffer<T> {
         self.device.clone().write(self, items)
     }
 
-    /// Forgets the items from `len` on. Their memory stays allocated.
-    pub fn truncate(&mut self, len: usize) {
-        self.len = self.len.min(len);
+    /// The first `len` items, moved to a smaller allocation if they would waste most of this one.
+    pub(crate) fn shrink(mut self, len: usize) -> Result<Self> {
+        self.len = len;
+        let bytes = len * size_of::<T>();
+        if 2 * bytes >= self.allocation.bytes {
+            return Ok(self);
+        }
+        // SAFETY: the copy fills the new buffer, and both outlive the wait.
+        unsafe {
+            self.device.produce(len, |stream, smaller| {
+                stream.call(|call| call.copy(smaller.address(), self.address(), bytes))
+            })
+        }
     }
 }
 
@@ -91,14 +101,13 @@ impl Device {
         let to = items.as_mut_ptr().expose_provenance() as u64;
         // SAFETY: the vector has room, and is filled once the wait has succeeded.
         unsafe {
-            self.block_on(
-                |call| {
+            self.wait_for(|stream| {
+                stream.call(|call| {
                     input
                         .declare(call, "input")
                         .and_then(|()| call.copy(to, input.address(), bytes))
-                },
-                Stream::wait,
-            )?;
+                })
+            })?;
             items.set_len(input.len());
         }
         Ok(items)
@@ -115,14 +124,27 @@ impl Device {
             output.len()
         );
         let from = items.as_ptr().expose_provenance() as u64;
-        // SAFETY: the lengths match, and the slice outlives the wait.
-        self.block_on(
-            |call| {
+        self.wait_for(|stream| {
+            // SAFETY: the lengths match, and the slice outlives the wait.
+            stream.call(|call| unsafe {
                 output
                     .declare(call, "output")
-                    .and_then(|to| unsafe { call.copy(to, from, size_of_val(items)) })
-            },
-            Stream::wait,
-        )
+                    .and_then(|to| call.copy(to, from, size_of_val(items)))
+            })
+        })
+    }
+
+    /// A new buffer, and the wait for the queued form that fills it.
+    ///
+    /// # Safety
+    /// Unless it fails, `fill` writes every item.
+    pub(crate) unsafe fn produce<T: Plain>(
+        &self,
+        len: usize,
+        fill: impl FnOnce(&Stream, &mut Buffer<T>) -> Result<()>,
+    ) -> Result<Buffer<T>> {
+        // SAFETY: the caller's promise.
+        let mut buffer = unsafe { Buffer::allocate(self, len, false) }?;
+        self.wait_for(|stream| fill(stream, &mut buffer)).map(|()| buffer)
     }
 }

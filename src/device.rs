@@ -1,7 +1,8 @@
 //! A GPU, or the simulator.
 
 use crate::backend::{Backend, RawStream};
-use crate::queue::{Call, Timeline};
+use crate::queue::Timeline;
+use crate::reduce::Lane;
 use crate::{Result, Stream};
 use parking_lot::Mutex;
 use std::fmt;
@@ -19,6 +20,7 @@ struct Shared {
     backend: Arc<dyn Backend>,
     /// Each blocking call in progress has a handle of its own, so that results and faults never mix.
     idle: Mutex<Vec<Stream>>,
+    lanes: Mutex<Vec<Lane>>,
 }
 
 impl Device {
@@ -47,7 +49,11 @@ impl Device {
     }
 
     fn with_backend(backend: impl Backend) -> Self {
-        Self(Arc::new(Shared { backend: Arc::new(backend), idle: Mutex::default() }))
+        Self(Arc::new(Shared {
+            backend: Arc::new(backend),
+            idle: Mutex::default(),
+            lanes: Mutex::default(),
+        }))
     }
 
     /// The card's name, or "the simulator".
@@ -74,23 +80,31 @@ impl Device {
         &self.0.backend
     }
 
-    /// Queues an operation on the default stream, and waits for it in the way that `wait` says.
-    pub(crate) fn block_on<'a, R>(
+    pub(crate) fn lanes(&self) -> &Mutex<Vec<Lane>> {
+        &self.0.lanes
+    }
+
+    /// Lends a handle of the default stream to a call, which leaves it idle.
+    pub(crate) fn on_default_stream<R>(
         &self,
-        operation: impl FnOnce(&mut Call<'_, 'a>) -> Result<()>,
-        wait: impl FnOnce(&Stream) -> Result<R>,
+        call: impl FnOnce(&Stream) -> Result<R>,
     ) -> Result<R> {
         let idle = self.0.idle.lock().pop();
         let fresh =
             || Stream::new(Timeline::borrow(self.backend(), RawStream::DEFAULT, Arc::new(())));
         let stream = idle.map_or_else(fresh, Ok)?;
-        let result = match stream.call(operation) {
-            Ok(()) => wait(&stream),
-            // Part of it may be running, on memory that is only borrowed.
-            Err(error) => stream.wait().and(Err(error)),
-        };
+        let result = call(&stream);
         self.0.idle.lock().push(stream);
         result
+    }
+
+    /// Queues work on the default stream, and waits for it.
+    pub(crate) fn wait_for(&self, queue: impl FnOnce(&Stream) -> Result<()>) -> Result<()> {
+        self.on_default_stream(|stream| {
+            let queued = queue(stream);
+            // Even after an error, part of the work may be running on memory that is only borrowed.
+            queued.and(stream.wait())
+        })
     }
 }
 

@@ -1,5 +1,6 @@
 //! The item types that every built-in operation is compiled for.
 
+use crate::listing::Scan;
 use crate::ops::{All, Any, ArgMax, ArgMin, Compare, CountIf, Countable, Max, Min, Summand, Total};
 use crate::{Builtin, Compiled, bf16, f16};
 
@@ -10,6 +11,7 @@ pub trait Element:
     Summand
     + Countable<Equal = Compare<Self>>
     + Compiled<Total, Builtin>
+    + Compiled<Scan<Total>, Builtin>
     + Compiled<Min, Builtin>
     + Compiled<Max, Builtin>
     + Compiled<ArgMin, Builtin>

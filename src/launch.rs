@@ -6,7 +6,7 @@ use crate::kernel::Kernel;
 use crate::memory::{Global, GlobalMut};
 use crate::queue::Call;
 use crate::{Compiled, Device, Items, ItemsMut, Plain, Result, Stream};
-use warpfold_kernels::instance::NoInput;
+use warpfold_kernels::instance::{NoInput, image};
 
 /// CUDA's limits on the dimensions of a grid and of a block.
 const MOST_BLOCKS: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
@@ -109,26 +109,6 @@ impl<'a> Binder<'_, '_, 'a> {
     }
 }
 
-/// # Safety
-/// As for [`Device::launch`].
-unsafe fn launch<'a, K: Kernel, Site>(
-    call: &mut Call<'_, 'a>,
-    grid: Grid,
-    kernel: impl FnOnce(&mut Binder<'_, '_, 'a>) -> Result<K>,
-) -> Result<()>
-where
-    NoInput: Compiled<K, Site>,
-{
-    grid.check::<K>(call.info())?;
-    let kernel = kernel(&mut Binder(call))?;
-    // SAFETY: the caller's promise.
-    if grid.blocks.contains(&0) {
-        Ok(())
-    } else {
-        unsafe { call.launch(const { NoInput::IMAGES[0] }, kernel, grid) }
-    }
-}
-
 impl Device {
     /// Runs a [`Kernel`], which `kernel` makes from its arguments, and waits for it.
     ///
@@ -144,7 +124,7 @@ impl Device {
         NoInput: Compiled<K, Site>,
     {
         // SAFETY: the caller's promise.
-        self.block_on(|call| unsafe { launch(call, grid, kernel) }, Stream::wait)
+        self.wait_for(|stream| unsafe { stream.launch(grid, kernel) })
     }
 }
 
@@ -161,7 +141,15 @@ impl Stream {
     where
         NoInput: Compiled<K, Site>,
     {
-        // SAFETY: the caller's promise.
-        self.call(|call| unsafe { launch(call, grid, kernel) })
+        self.call(|call| {
+            grid.check::<K>(call.info())?;
+            let (kernel, image) = (kernel(&mut Binder(call))?, image::<NoInput, K, Site, 0>());
+            // SAFETY: the caller's promise.
+            if grid.blocks.contains(&0) {
+                Ok(())
+            } else {
+                unsafe { call.launch(image, kernel, grid) }
+            }
+        })
     }
 }

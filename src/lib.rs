@@ -28,6 +28,8 @@ mod launch;
 mod plan;
 mod queue;
 mod reduce;
+pub mod summary;
+mod sweep;
 
 #[cfg(feature = "sim")]
 pub use backend::Simulation;
@@ -36,12 +38,16 @@ pub use builtins::Builtin;
 pub use device::Device;
 pub use element::Element;
 pub use error::{Error, Result, SegmentFault};
-pub use input::{Columns, Index, Items, ItemsMut, Matrix, Rows, Segments, Shape, View, ViewMut};
+pub use input::{
+    Columns, Counted, Index, Items, ItemsMut, Matrix, Rows, Segments, Sequence, Shape, View,
+    ViewMut,
+};
 pub use launch::{Binder, Grid};
 pub use queue::{Graph, Stream};
+pub use sweep::Prefix;
 pub use warpfold_kernels::{
     Compiled, MAX_VALUE_BYTES, NoInput, Plain, Zip, bf16, block, bytemuck, f16, kernel, kernels,
-    limits, memory, num_traits, ops, thread, warp,
+    limits, listing, memory, num_traits, ops, thread, warp,
 };
 #[cfg(feature = "sim")]
 pub use warpfold_sim::{Fault, FaultKind};

@@ -19,7 +19,8 @@ SLOW_CALL = 2000
 
 def calls(case: Case, size: int) -> int:
     """How many calls that each move `size` bytes make a run."""
-    return 16 if case.family.startswith("collective") else min(math.ceil(RUN_BYTES / size), MOST_CALLS)
+    fixed = {"warp": 16, "block": 16, "host": 1}
+    return fixed.get(case.kind, min(math.ceil(RUN_BYTES / size), MOST_CALLS))
 
 
 class Clock:

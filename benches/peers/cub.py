@@ -35,9 +35,13 @@ def time(clock: Clock, inputs: Inputs) -> float | None:
     if not library.exists(name) or inputs.length >= 2**32:
         return None
 
-    itemwise = case.kind in ("warp", "block") or case.op == "softmax"
+    itemwise = case.kind in ("warp", "block", "runs") or case.op in ("softmax", "scan", "select")
     results = zeros(8 * inputs.length if itemwise else 16 * inputs.lines + 64)
-    model = Call(results=results.data_ptr(), len=inputs.length, lines=inputs.lines, width=inputs.width)
+    more_results, count = zeros(8 * inputs.length if case.kind == "runs" else 8), zeros(8)
+    model = Call(results=results.data_ptr(), more_results=more_results.data_ptr(), count=count.data_ptr())
+    model.len, model.lines, model.width = inputs.length, inputs.lines, inputs.width
+    if inputs.second is not None:
+        model.second = inputs.second.data_ptr()
     model.value, model.stream, model.items = inputs.value, clock.stream.cuda_stream, inputs.items[0].data_ptr()
     if inputs.offsets is not None:
         model.begins, model.ends = inputs.offsets.data_ptr(), inputs.offsets[1:].data_ptr()

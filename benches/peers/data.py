@@ -47,24 +47,25 @@ def random(count: int) -> Tensor:
     return mix(mix(bits, 27) * (0x94D049BB133111EB - 2**64), 31)
 
 
+def remainders(bits: Tensor, divisor: int) -> Tensor:
+    """The remainders of unsigned integers that are held as signed ones."""
+    return (bits % divisor + (bits < 0) * (2**64 % divisor)) % divisor
+
+
 def offsets(length: int, lengths: str) -> Tensor:
     """The offsets of segments that fill `length` items."""
     bits = random(length + 1000 if not lengths.isdigit() else math.ceil(length / int(lengths)))
     fractions = (bits >> 11 & 2**53 - 1).double() / 2**53
-
-    def below(limit: int) -> Tensor:
-        return (bits % limit + (bits < 0) * (2**64 % limit)) % limit
-
     if lengths.isdigit():
         each = torch.full_like(bits, int(lengths))
     elif lengths.startswith("about"):
-        each = below(2 * int(lengths.removeprefix("about")) + 1)
+        each = remainders(bits, 2 * int(lengths.removeprefix("about")) + 1)
     elif lengths == "power":
         each = ((1 - fractions) ** (-1 / 1.2)).clamp(max=length // 16 + 1).long()
     elif lengths == "empty":
-        each = (fractions >= 0.9) * (1 + below(31))
+        each = (fractions >= 0.9) * (1 + remainders(bits, 31))
     else:
-        each = 1 + below(7)
+        each = 1 + remainders(bits, 7)
         each[length // 16] = length // 2
     ends = each.cumsum(0)
     return torch.cat([ends.new_zeros(1), ends[ends < length], ends.new_full([1], length)]).int()
@@ -87,6 +88,10 @@ class Pools:
                 fractions = torch.rand(len(piece), dtype=torch.float64, device="cuda")
                 if pattern == "ascending":
                     fractions = ((index << 28) + torch.arange(len(piece), device="cuda")).double() % spacing / spacing
+                elif pattern == "wide":
+                    fractions = (fractions - 0.5) * 2 ** (torch.rand_like(fractions) * math.log2(torch.finfo(dtype).tiny))
+                    piece.copy_(fractions)
+                    continue
                 elif pattern != "random":
                     fractions.fill_(0.75 if pattern == "constant" else math.nan)
                 piece.copy_(at(case.item, fractions))
@@ -99,16 +104,25 @@ class Inputs:
     def __init__(self, pools: Pools, case: Case, size: int) -> None:
         self.case = case
         self.length, self.lines, self.width = int(case.sizes[0]), 1, 0
-        self.offsets = None
+        self.offsets: Tensor | None = None
+        self.second: Tensor | None = None
         if case.kind in ("rows", "columns"):
             self.lines, self.width = self.length, int(case.sizes[1])
             self.length *= self.width
         elif case.kind in ("segments", "listed"):
             self.offsets = offsets(self.length, case.sizes[1])
             self.lines = len(self.offsets) - 1
+        elif case.kind == "image":
+            self.lines, self.width = self.length, int(case.sizes[1])
+            self.length *= int(case.sizes[2])
+            self.second = torch.randint(2, (self.length,), dtype=torch.uint8, device="cuda")
+        elif case.kind == "runs":
+            keys = (remainders(random(self.length), int(case.sizes[1])) == 0).cumsum(0)
+            self.second = keys if case.item == "u64" else keys.int()
 
         spacing = math.ceil(self.length / SPACING) * SPACING
         pool = pools.get(case, spacing)
         places, skew = (len(pool) - SPACING) // spacing, int(case.options.get("skew", 0))
         self.items = [pool[nth % places * spacing + skew :][: self.length] for nth in range(calls(case, size))]
-        self.value = at(case.item, torch.tensor(0.75, dtype=torch.float64)).item()
+        fraction = int(case.options.get("keep", 75)) / 100
+        self.value = at(case.item, torch.tensor(fraction, dtype=torch.float64)).item()

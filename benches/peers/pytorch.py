@@ -1,6 +1,7 @@
 """The PyTorch peers."""
 
 from collections.abc import Callable
+from functools import partial
 from time import perf_counter
 
 import torch
@@ -28,6 +29,24 @@ def reference(op: str, items: Tensor, value: float) -> float | None:
     return None
 
 
+def masked_extremes(inputs: Inputs, mask: Tensor, pixels: Tensor) -> Tensor:
+    """Where the smallest and the largest selected pixel are."""
+    pixels, mask = (image.view(inputs.lines, -1)[:, : inputs.width] for image in (pixels, mask.view(torch.bool)))
+    return torch.stack([pixels.where(mask, 255).argmin(), pixels.where(mask, 0).argmax()])
+
+
+def transfer_time(clock: Clock, inputs: Inputs) -> float:
+    """The microseconds to do nothing but copy the items from page-locked memory."""
+    source = inputs.items[0].cpu().pin_memory()
+
+    def run() -> float:
+        start = perf_counter()
+        inputs.items[0].copy_(source)
+        return 1e6 * (perf_counter() - start)
+
+    return clock.median(run)
+
+
 def operation(inputs: Inputs) -> Callable[[Tensor], Tensor] | None:
     """The case as a function of its items."""
     case = inputs.case
@@ -37,6 +56,12 @@ def operation(inputs: Inputs) -> Callable[[Tensor], Tensor] | None:
         if case.op not in ("sum", "min", "max") or not inputs.items[0].is_floating_point():
             return None
         return lambda x: torch.segment_reduce(x, case.op, offsets=inputs.offsets, unsafe=True)
+    if case.op == "scan" and case.kind == "flat":
+        return lambda x: x.cumsum(0)
+    if case.op == "maskedminmax" and inputs.second is not None:
+        return partial(masked_extremes, inputs, inputs.second)
+    if case.op == "stats" and inputs.items[0].is_floating_point():
+        return lambda x: torch.stack([*torch.var_mean(x), x.argmin().to(x.dtype), x.argmax().to(x.dtype)])
     if case.op == "softmax":
         return lambda x: x.view(inputs.lines, -1).softmax(1)
 

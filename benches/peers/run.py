@@ -27,7 +27,7 @@ def time_ours(executable: Path, cases: Path) -> dict[str, tuple[int, float]]:
     """The bytes and the median microseconds of each case, by its line."""
     with tempfile.TemporaryDirectory() as home:
         environment = os.environ | {"WARPFOLD_CASES": str(cases), "CRITERION_HOME": home}
-        subprocess.run([executable, "--bench"], env=environment, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run([executable, "--bench", "--quiet"], env=environment, check=True, stdout=subprocess.DEVNULL)
         times = {}
         for path in Path(home).glob("*/*/new/benchmark.json"):
             about = json.loads(path.read_text())
@@ -40,6 +40,8 @@ def time_ours(executable: Path, cases: Path) -> dict[str, tuple[int, float]]:
 def time_peers(clock: Clock, pools: Pools, case: Case, size: int) -> tuple[str, float]:
     """The name and the microseconds of the faster peer."""
     inputs = Inputs(pools, case, size)
+    if case.kind == "host":
+        return "transfer", pytorch.transfer_time(clock, inputs)
     times = {"CUB": cub.time(clock, inputs), "PyTorch": pytorch.time(clock, inputs)}
     return min(((name, time) for name, time in times.items() if time), key=lambda peer: peer[1], default=("none", math.nan))
 

@@ -25,10 +25,10 @@ pub struct Clock {
 
 /// How many calls that each move `bytes` make a run.
 pub fn calls(case: &Case, bytes: usize) -> usize {
-    if case.family.starts_with("collective") {
-        16
-    } else {
-        RUN_BYTES.div_ceil(bytes.max(1)).min(MOST_CALLS)
+    match case.shape[0] {
+        "warp" | "block" => 16,
+        "host" => 1,
+        _ => RUN_BYTES.div_ceil(bytes.max(1)).min(MOST_CALLS),
     }
 }
 

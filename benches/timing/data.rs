@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use std::any::Any;
 use std::rc::Rc;
 use warpfold::num_traits::AsPrimitive;
-use warpfold::{Buffer, Device, Element, Result, bf16, f16};
+use warpfold::{Buffer, Device, Element, Items, Result, View, bf16, f16};
 
 /// Calls take turns through this much input, which is far more than the L2 cache.
 const POOL_BYTES: usize = 1 << 30;
@@ -67,9 +67,20 @@ pub struct Pool<T> {
     pub device: Buffer<T>,
 }
 
-impl<T> Pool<T> {
+impl<T: Item> Pool<T> {
+    /// The `nth` call's `len` items.
+    pub fn input(&self, case: &Case, len: usize, nth: usize) -> Result<View<'_, T>> {
+        let start = self.start(case, len, nth);
+        self.device.slice(start..start + len)
+    }
+
+    /// Those of the last of `calls`, on the host.
+    pub fn last_input(&self, case: &Case, len: usize, calls: usize) -> &[T] {
+        &self.host[self.start(case, len, calls - 1)..][..len]
+    }
+
     /// Where the `nth` call's `len` items start.
-    pub fn start(&self, case: &Case, len: usize, nth: usize) -> usize {
+    fn start(&self, case: &Case, len: usize, nth: usize) -> usize {
         let spacing = len.max(1).next_multiple_of(SPACING);
         nth % ((self.host.len() - SPACING) / spacing) * spacing + case.number("skew")
     }
@@ -98,6 +109,10 @@ impl Pools {
             "ascending" => T::at((index % spacing) as f64 / spacing as f64),
             "constant" => T::at(0.75),
             "nan" => T::at(f64::NAN),
+            // Random exponents over nearly the whole range below 1.
+            "wide" => T::with_bits(
+                (random(index) >> (64 - 8 * size_of::<T>())) & !(1 << (8 * size_of::<T>() - 2)),
+            ),
             _ => panic!("unknown data in {}", case.name),
         };
         let host: Vec<T> = (0..size).into_par_iter().map(item).collect();

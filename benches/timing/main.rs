@@ -2,12 +2,14 @@
 //!
 //! `cargo bench -- WORDS` takes only the cases whose line contains the words.
 
+mod applications;
 mod case;
 mod clock;
 mod collectives;
 mod data;
 mod reductions;
 mod reference;
+mod sweeps;
 
 use case::Case;
 use clock::Clock;
@@ -41,8 +43,12 @@ fn main() -> Result<()> {
             .collect();
         // SAFETY: temporary.
         tuned.iter().for_each(|(k, v)| unsafe { env::set_var(k, v) });
-        match case.shape[0] {
-            "warp" | "block" => collectives::time(&mut clock, &case)?,
+        match (case.op, case.shape[0]) {
+            (_, "warp" | "block") => collectives::time(&mut clock, &case)?,
+            ("scan" | "select", _) | (_, "runs") => sweeps::time(&mut clock, &case)?,
+            ("exact" | "softmax", _) | (_, "image" | "host") => {
+                applications::time(&mut clock, &case)?
+            }
             _ => reductions::time(&mut clock, &case)?,
         }
         // SAFETY: temporary.

@@ -6,7 +6,10 @@ use crate::data::{self, Item};
 use crate::reference::{BASE, Found, Summary, same};
 use rayon::prelude::*;
 use warpfold::num_traits::AsPrimitive;
-use warpfold::ops::{ArgMax, ArgMin, Compare, CountIf, ItemOffsetPair, Max, Min, Reduction, Total};
+use warpfold::ops::{
+    ArgMax, ArgMin, CastTo, Compare, CountIf, ItemOffsetPair, Max, Min, Reduction, Total,
+};
+use warpfold::summary::{STATS, Stats};
 use warpfold::{Buffer, Builtin, Compiled, Items, Plain, Result, View, bf16, f16};
 use warpfold_bench::kernels::{AbsMax, Hash};
 
@@ -110,10 +113,8 @@ where
         if let Lines::Segments { offsets, .. } = &lines { size_of_val(&offsets[..]) } else { 0 };
     let bytes = len * size_of::<T>() + offset_bytes + count * size_of::<R::Output>();
     let calls = clock::calls(case, bytes);
-    let inputs: Vec<View<T>> = (0..calls)
-        .map(|nth| pool.start(case, len, nth))
-        .map(|at| pool.device.slice(at..at + len))
-        .collect::<Result<_>>()?;
+    let inputs: Vec<View<T>> =
+        (0..calls).map(|nth| pool.input(case, len, nth)).collect::<Result<_>>()?;
 
     // Room for the results, which holds those of no items until a timed call writes it.
     let placeholder = reduction.map(T::at(0.0), 0);
@@ -135,10 +136,9 @@ where
     }
 
     let results = single.map_or_else(|| output.to_vec(), |result| Ok(vec![result]))?;
-    let wrong =
-        first_wrong(&pool.host[pool.start(case, len, calls - 1)..][..len], &lines, &|nth, line| {
-            is_right(results[nth], line)
-        });
+    let wrong = first_wrong(pool.last_input(case, len, calls), &lines, &|nth, line| {
+        is_right(results[nth], line)
+    });
     assert_eq!(wrong, None, "a wrong result in {}", case.name);
     Ok(())
 }
@@ -190,6 +190,23 @@ fn builtin<T: Item>(clock: &mut Clock, case: &Case) -> Result<()> {
     }
 }
 
+fn stats<T: Item + CastTo<f64> + Compiled<Stats, Builtin>>(
+    clock: &mut Clock,
+    case: &Case,
+) -> Result<()> {
+    measure::<T, _, _, Builtin>(clock, case, STATS, |stats, line| {
+        let variance = line.squares / line.len - (line.sum / line.len).powi(2);
+        stats.mean().is_some_and(|mean| line.has_sum(mean * line.len))
+            && stats
+                .variance(0)
+                .is_some_and(|found| (found - variance).abs() <= 1e-9 * line.squares / line.len)
+            && stats
+                .min()
+                .zip(stats.max())
+                .is_some_and(|(min, max)| is_pair(min, line.min) && is_pair(max, line.max))
+    })
+}
+
 pub fn time(clock: &mut Clock, case: &Case) -> Result<()> {
     macro_rules! builtins {
         ($($t:ident)+) => {
@@ -211,6 +228,10 @@ pub fn time(clock: &mut Clock, case: &Case) -> Result<()> {
                 is_value(min, line.min) && is_value(max, line.max) && line.has_sum(sum.into())
             })
         }
+        ("stats", "u8") => stats::<u8>(clock, case),
+        ("stats", "f16") => stats::<f16>(clock, case),
+        ("stats", "f32") => stats::<f32>(clock, case),
+        ("stats", "f64") => stats::<f64>(clock, case),
         _ => builtins!(bool u8 u16 u32 u64 i8 i16 i32 i64 f16 bf16 f32 f64),
     }
 }

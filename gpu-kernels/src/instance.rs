@@ -23,13 +23,15 @@ const MAX_ARGUMENT_BYTES: usize = 4096;
 /// Compiles functors and kernels for the GPU. It stands in the file that `build.rs` names.
 ///
 /// Each entry is a functor type, a colon, and the item types it will meet. A [`Kernel`] stands alone.
-/// Any reduction listed here works on every shape of input.
+/// Any reduction listed here works on every shape of input; `#[flat]` leaves out rows, columns and
+/// segments, to build faster. [`listing`](crate::listing) has the entries for scans, runs and selection.
 ///
 /// ```text
 /// kernels! {
 ///     AbsMax: f32, f64;                   // an operator, for two item types
 ///     (Min, Max, AbsMax): f32;            // three reductions fused into one pass
 ///     Map<Multiply, Sum>: Zip<f32, f32>;  // over two inputs
+///     #[flat] Masked<AbsMax>: Zip<f32, u8>;
 ///     Softmax;                            // a kernel of your own
 /// }
 /// ```
@@ -38,10 +40,10 @@ const MAX_ARGUMENT_BYTES: usize = 4096;
 /// `MyList` is any type of your crate.
 #[macro_export]
 macro_rules! kernels {
-    (in $site:ty; $($program:ty $(: $($input:ty),+)?);+ $(;)?) => {
+    (in $site:ty; $($(#[$only:ident])? $program:ty $(: $($input:ty),+)?);+ $(;)?) => {
         const _: () = {
             $crate::__index!($site);
-            $($crate::__entry!($program $(: $($input),+)?);)+
+            $($crate::__entry!([$($only)?] $program $(: $($input),+)?);)+
         };
     };
     ($($entries:tt)+) => {
@@ -56,11 +58,17 @@ macro_rules! kernels {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __entry {
-    ($program:ty) => {
-        $crate::__instance!($program, $crate::instance::NoInput, stringify!($program));
+    ([] $program:ty) => {
+        $crate::__instance!($program, $crate::instance::NoInput, 1, stringify!($program));
     };
-    ($program:ty: $($input:ty),+) => {$(
-        $crate::__instance!($program, $input, concat!(stringify!($program), ": ", stringify!($input)));
+    ([] $program:ty: $($input:ty),+) => {
+        $crate::__entry!($crate::instance::SLOTS => $program: $($input),+);
+    };
+    ([flat] $program:ty: $($input:ty),+) => {
+        $crate::__entry!(1 => $program: $($input),+);
+    };
+    ($most:expr => $program:ty: $($input:ty),+) => {$(
+        $crate::__instance!($program, $input, $most, concat!(stringify!($program), ": ", stringify!($input)));
     )+};
 }
 
@@ -81,10 +89,10 @@ macro_rules! __index {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __instance {
-    ($program:ty, $input:ty, $name:expr) => {
+    ($program:ty, $input:ty, $most:expr, $name:expr) => {
         impl $crate::instance::Compiled<$program, Site> for $input {
-            const IMAGES: [$crate::instance::Image; $crate::instance::SLOTS] =
-                match $crate::instance::images::<$program, $input, _>(INDEX, $crate::__id!($name)) {
+            const IMAGES: $crate::instance::Images =
+                match $crate::instance::images::<$program, $input, _>(INDEX, $crate::__id!($name), $most) {
                     Ok(images) => images,
                     Err($crate::instance::Mismatch::Missing) => panic!("{}", concat!(
                         "`", $name, "` was not compiled for the GPU: `kernels!` must stand in the \
@@ -96,7 +104,7 @@ macro_rules! __instance {
                     )),
                 };
         }
-        const _: [$crate::instance::Image; $crate::instance::SLOTS] =
+        const _: $crate::instance::Images =
             <$input as $crate::instance::Compiled<$program, Site>>::IMAGES;
     };
 }
@@ -112,12 +120,12 @@ macro_rules! __index {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __instance {
-    ($program:ty, $input:ty, $name:expr) => {
+    ($program:ty, $input:ty, $most:expr, $name:expr) => {
         const _: () = {
             const ID: u64 = $crate::__id!($name);
             #[used]
             static ENTRIES: $crate::instance::Entries = match ID % crate::SHARDS == crate::SHARD {
-                true => $crate::instance::entries::<$program, $input, _, ID>(),
+                true => $crate::instance::entries::<$program, $input, _, ID>($most),
                 false => $crate::instance::NO_ENTRIES,
             };
         };
@@ -142,7 +150,7 @@ macro_rules! __id {
 )]
 pub trait Compiled<F, Site> {
     #[doc(hidden)]
-    const IMAGES: [Image; SLOTS];
+    const IMAGES: Images;
 }
 
 /// The input of an entry that is a kernel.
@@ -208,6 +216,18 @@ pub struct Arguments<K> {
 #[derive(Clone, Copy)]
 pub struct Image(pub &'static [u8]);
 
+/// The kernels of one entry.
+pub type Images = [Option<Image>; SLOTS];
+
+/// Picks one kernel at compile time, so that a program links no other.
+pub fn image<I: Compiled<F, Site>, F, Site, const SLOT: usize>() -> Image {
+    const {
+        I::IMAGES[SLOT].expect(
+            "this reduction is listed as `#[flat]`, so it takes no rows, columns or segments",
+        )
+    }
+}
+
 /// A line of the builder's index: a kernel's id, its [`layout`] on the GPU, and its PTX.
 pub type Listing = (u64, u64, &'static [u8]);
 
@@ -255,12 +275,15 @@ pub const fn layout<K: Kernel>() -> u64 {
 pub const fn images<P: Program<I, K>, I, K>(
     index: Option<&[Listing]>,
     id: u64,
-) -> Result<[Image; SLOTS], Mismatch> {
+    most: usize,
+) -> Result<Images, Mismatch> {
     let layouts =
         [layout::<P::Slot0>(), layout::<P::Slot1>(), layout::<P::Slot2>(), layout::<P::Slot3>()];
-    let (mut images, mut slot) = ([Image(&[]); SLOTS], P::KERNELS);
-    while let (Some(mut index), 1..) = (index, slot) {
+    let (mut images, mut slot) = ([None; SLOTS], if P::KERNELS < most { P::KERNELS } else { most });
+    while slot > 0 {
         slot -= 1;
+        images[slot] = Some(Image(&[]));
+        let Some(mut index) = index else { continue };
         let wanted = id * SLOTS as u64 + slot as u64;
         while index.len() > 1 {
             let (low, high) = index.split_at(index.len() / 2);
@@ -268,7 +291,7 @@ pub const fn images<P: Program<I, K>, I, K>(
         }
         match index {
             [(found, layout, ptx)] if *found == wanted && *layout == layouts[slot] => {
-                images[slot] = Image(ptx)
+                images[slot] = Some(Image(ptx))
             }
             [(found, ..)] if *found == wanted => return Err(Mismatch::Layout),
             _ => return Err(Mismatch::Missing),
@@ -289,7 +312,7 @@ unsafe impl Sync for Entries {}
 pub const NO_ENTRIES: Entries = Entries([core::ptr::null(); SLOTS]);
 
 #[cfg(target_arch = "nvptx64")]
-pub const fn entries<P, I, K, const ID: u64>() -> Entries
+pub const fn entries<P, I, K, const ID: u64>(most: usize) -> Entries
 where
     P: Program<
             I,
@@ -301,19 +324,17 @@ where
             Values: NoAddress,
         >,
 {
-    // Only what is left in the constant's value gets compiled.
-    const {
-        let mut entries = [
-            entry::<P::Slot0, ID, 0> as *const (),
-            entry::<P::Slot1, ID, 1> as *const (),
-            entry::<P::Slot2, ID, 2> as *const (),
-            entry::<P::Slot3, ID, 3> as *const (),
-        ];
-        let mut slot = P::KERNELS;
-        while slot < SLOTS {
-            entries[slot] = core::ptr::null();
-            slot += 1;
-        }
-        Entries(entries)
+    let mut entries = [
+        entry::<P::Slot0, ID, 0> as *const (),
+        entry::<P::Slot1, ID, 1> as *const (),
+        entry::<P::Slot2, ID, 2> as *const (),
+        entry::<P::Slot3, ID, 3> as *const (),
+    ];
+    // Only what is left in the static's value gets compiled.
+    let mut slot = if P::KERNELS < most { P::KERNELS } else { most };
+    while slot < SLOTS {
+        entries[slot] = core::ptr::null();
+        slot += 1;
     }
+    Entries(entries)
 }

@@ -27,8 +27,16 @@ pub mod ops;
 mod plain;
 #[doc(hidden)]
 pub mod report;
+pub mod summary;
+#[doc(hidden)]
+pub mod sweep;
 pub mod thread;
 pub mod warp;
+
+/// The names by which [`kernels!`] lists scans, runs and selection with your own functors.
+pub mod listing {
+    pub use crate::sweep::{ByKey, Encode, Find, Scan, Select, SelectFlagged, Unique};
+}
 
 pub use half::{bf16, f16};
 pub use instance::{Compiled, NoInput};

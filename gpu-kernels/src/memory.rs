@@ -6,6 +6,7 @@
 use crate::Plain;
 use crate::arch::{self, Space};
 use core::marker::PhantomData;
+use core::ops::Range;
 
 /// The shared body of the three kinds of slice.
 #[derive(Clone, Copy)]
@@ -43,6 +44,14 @@ macro_rules! readable {
             #[inline]
             pub fn is_empty(self) -> bool {
                 self.0.len == 0
+            }
+
+            /// A range of the items. Panics unless it lies within them.
+            #[inline]
+            #[track_caller]
+            pub fn slice(self, range: Range<usize>) -> Self {
+                assert!(range.start <= range.end && range.end <= self.0.len, "range out of bounds");
+                Self(Span { address: self.0.at(range.start), len: range.end - range.start, item: PhantomData })
             }
 
             /// The item at `index`, or `None` past the end.

@@ -47,3 +47,11 @@ impl<T: Copy> Words<T> {
         unsafe { &mut *(&raw mut *self).cast::<Word>().add(index) }
     }
 }
+
+/// A loop bound that the compiler only sees through for small values of `T`.
+///
+/// Unrolling a loop that combines large values gains little, and costs much code and build time.
+#[inline]
+pub(crate) fn rolled<T>(bound: u32) -> u32 {
+    if size_of::<T>() > 16 { crate::arch::pin(bound) } else { bound }
+}

@@ -45,7 +45,7 @@ impl Fault {
 pub struct Record {
     /// The complement of the most urgent fault's rank, or 0.
     worst: u64,
-    /// The address of a word in host memory, which is set on any fault.
+    /// The address of a word in host memory, which is set on any fault, or 0.
     flag: u64,
     line: u32,
     message: [u8; TEXT_BYTES],
@@ -116,7 +116,7 @@ impl Report {
         // Kinds go in pairs that rank alike, so the lowest bit of the kind goes below the index.
         let launch = u64::from(self.launch);
         let kind = fault as u64;
-        let index = index & ((1 << INDEX_BITS) - 1);
+        let index = index.min((1 << INDEX_BITS) - 1);
         self.record_rank(launch << 48 | (kind & 6) << INDEX_BITS | index << 1 | kind & 1);
     }
 
@@ -160,8 +160,10 @@ impl Report {
             if rank <= before {
                 let flag =
                     arch::read::<u64>(Space::Global, self.record + offset_of!(Record, flag) as u64);
-                arch::store_relaxed(flag.assume_init(), [Word::new(1), Word::new(0)]);
-                arch::fence_system();
+                if flag.assume_init() != 0 {
+                    arch::store_relaxed(flag.assume_init(), [Word::new(1), Word::new(0)]);
+                    arch::fence_system();
+                }
             }
             before
         }

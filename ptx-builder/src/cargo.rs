@@ -23,6 +23,9 @@ const FLAGS: &[&str] = &[
     // The driver's compiler unrolls and peels loops of unknown length better, and only where it pays.
     "-Cllvm-args=-unroll-runtime=false",
     "-Cllvm-args=-unroll-allow-peeling=false",
+    // LLVM cannot see that an address in assembly may have a constant added for free, and would give
+    // each its own register and loop counter.
+    "-Cllvm-args=-disable-lsr",
     // Keeps the types in a kernel's name, for profilers to show.
     "-Csymbol-mangling-version=v0",
 ];

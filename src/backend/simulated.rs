@@ -43,11 +43,10 @@ struct Machine {
     memory: Memory,
 }
 
-/// A launch that owns its arguments.
-struct Recorded {
-    entry: unsafe fn(*const u8),
-    arguments: Vec<MaybeUninit<u8>>,
-    grid: Grid,
+/// Work that owns its arguments.
+enum Recorded {
+    Launch { entry: unsafe fn(*const u8), arguments: Vec<MaybeUninit<u8>>, grid: Grid },
+    Zero { address: u64, bytes: usize },
 }
 
 /// A number that no other device or stream has.
@@ -68,10 +67,26 @@ impl Simulated {
         let machine = Arc::new(Mutex::new(Machine { settings, memory: Memory::default() }));
         Self { info, machine, captures: Mutex::default() }
     }
+
+    fn submit(&self, work: Recorded, stream: RawStream) -> Result<()> {
+        if let Some(captured) = self.captures.lock().get_mut(&stream) {
+            captured.push(work);
+            return Ok(());
+        }
+        self.machine.lock().run(&work)
+    }
 }
 
 impl Machine {
-    fn run(&mut self, Recorded { entry, arguments, grid }: &Recorded) -> Result<()> {
+    fn run(&mut self, work: &Recorded) -> Result<()> {
+        let (entry, arguments, grid) = match work {
+            Recorded::Launch { entry, arguments, grid } => (entry, arguments, grid),
+            &Recorded::Zero { address, bytes } => {
+                // SAFETY: the promise made to `zero`.
+                unsafe { pointer(address).write_bytes(0, bytes) };
+                return Ok(());
+            }
+        };
         let Simulation { seed, architecture, resident_blocks, .. } = self.settings;
         self.settings.seed = seed.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let launch = warpfold_sim::Launch {
@@ -137,24 +152,16 @@ impl Backend for Simulated {
         Ok(())
     }
 
-    unsafe fn zero(&self, address: u64, bytes: usize, _: RawStream) -> Result<()> {
-        let _no_kernel_runs = self.machine.lock();
-        // SAFETY: the caller's promise.
-        unsafe { pointer(address).write_bytes(0, bytes) };
-        Ok(())
+    unsafe fn zero(&self, address: u64, bytes: usize, stream: RawStream) -> Result<()> {
+        self.submit(Recorded::Zero { address, bytes }, stream)
     }
 
-    unsafe fn launch(&self, launch: &Launch, stream: RawStream) -> Result<()> {
-        let recorded = Recorded {
-            entry: launch.entry,
-            arguments: launch.arguments.to_vec(),
-            grid: launch.grid,
-        };
-        if let Some(launches) = self.captures.lock().get_mut(&stream) {
-            launches.push(recorded);
-            return Ok(());
-        }
-        self.machine.lock().run(&recorded)
+    unsafe fn launch(
+        &self,
+        &Launch { entry, arguments, grid, .. }: &Launch,
+        stream: RawStream,
+    ) -> Result<()> {
+        self.submit(Recorded::Launch { entry, arguments: arguments.to_vec(), grid }, stream)
     }
 
     fn check_foreign(&self, address: u64, bytes: usize) -> Result<(), &'static str> {

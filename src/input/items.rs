@@ -1,7 +1,7 @@
 //! Anything that can be viewed as items, and the shapes that it can be given.
 
 use super::view::resolve;
-use super::{Columns, Index, Matrix, Origin, Rows, Segments, View, ViewMut};
+use super::{Columns, Counted, Index, Matrix, Origin, Rows, Segments, View, ViewMut};
 use crate::bytemuck::{AnyBitPattern, NoUninit};
 use crate::error::{invalid, require};
 use crate::{Buffer, Plain, Result, Zip};
@@ -69,9 +69,16 @@ pub trait Items<'a>: Sized {
     where
         Self: Items<'a, Input = A>,
     {
-        let (a, b) = (self.view(), other.view());
-        require!(a.len == b.len, "other", "it has {} items, and the first input {}", b.len, a.len);
-        Ok(View { source: (a.source, b.source), len: a.len, origins: [a.origins[0], b.origins[0]] })
+        self.view().beside(other.view(), "other")
+    }
+
+    /// The first items, as many as the one `u64` in `count` says when the work runs.
+    ///
+    /// It lets one queued call use the number of results of another. A count past the end is an error.
+    fn counted(self, count: impl Items<'a, Input = u64>) -> Result<Counted<'a, Self::Input>> {
+        let count = count.view();
+        require!(count.len == 1, "count", "it has {} items instead of one", count.len);
+        Ok(Counted { items: self.view(), count: Some(count) })
     }
 
     /// One result for each `len` consecutive items.

@@ -92,15 +92,22 @@ impl<'a, I: Input> Matrix<'a, I> {
 impl<'a, T: Plain> Matrix<'a, T> {
     /// Pairs each item with the one at the same place in `other`, such as a mask. The pitches may differ.
     pub fn zip<U: Plain>(self, other: Matrix<'a, U>) -> Result<Matrix<'a, Zip<T, U>>> {
+        self.beside(other, "other")
+    }
+
+    pub(crate) fn beside<U: Plain>(
+        self,
+        other: Matrix<'a, U>,
+        argument: &'static str,
+    ) -> Result<Matrix<'a, Zip<T, U>>> {
         let (own, size) = ((self.rows, self.width), (other.rows, other.width));
         require!(
             own == size,
-            "other",
+            argument,
             "it has {size:?} rows and columns, and the first input {own:?}"
         );
-        let (a, b) = (self.items, other.items);
         let items =
-            View { source: (a.source, b.source), len: 0, origins: [a.origins[0], b.origins[0]] };
+            View { len: 0, ..self.items }.beside(View { len: 0, ..other.items }, argument)?;
         Ok(Matrix {
             items,
             rows: self.rows,

@@ -1,5 +1,6 @@
 //! What an operation reads and writes: borrowed device memory, and the shape it is given.
 
+mod counted;
 #[cfg(feature = "cudarc")]
 mod cudarc;
 #[cfg(feature = "cuda")]
@@ -10,6 +11,7 @@ mod segments;
 mod shape;
 mod view;
 
+pub use counted::{Counted, Sequence};
 pub use items::{Items, ItemsMut};
 pub use matrix::{Columns, Matrix, Rows};
 pub use segments::{Index, Segments};

@@ -26,7 +26,7 @@ impl<I: Input, O: Index> Segments<'_, I, O> {
         if self.ends.is_some() { self.begins.len } else { self.begins.len.saturating_sub(1) }
     }
 
-    pub(crate) fn bounds(&self, overhead: u64) -> Bounds {
+    pub(crate) fn bounds(&self) -> Bounds {
         let ends =
             self.ends.map_or(self.begins.address() + size_of::<O>() as u64, |ends| ends.address());
         Bounds {
@@ -35,7 +35,7 @@ impl<I: Input, O: Index> Segments<'_, I, O> {
             wide: size_of::<O>() == 8,
             count: self.count() as u64,
             limit: O::HIGHEST.bits().min(self.items.len as u64),
-            overhead,
+            overhead: 1,
         }
     }
 }

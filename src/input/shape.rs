@@ -1,11 +1,12 @@
 //! What all shapes have in common: how many results they give, and which plan computes them.
 
-use super::{Columns, Index, Items, Matrix, Rows, Segments};
+use super::{Columns, Counted, Index, Items, Matrix, Rows, Segments};
 use crate::ops::Reduction;
 use crate::plan::{self, Order};
-use crate::queue::Call;
+use crate::queue::{Call, Region};
 use crate::{Buffer, Compiled, Plain, Result};
-use warpfold_kernels::instance::Image;
+use warpfold_kernels::grid::Bounds;
+use warpfold_kernels::instance::image;
 use warpfold_kernels::thread::Input;
 
 /// The input of a reduction: [`Items`] or a [`Matrix`] for one result, or [`Rows`], [`Columns`] or
@@ -39,11 +40,6 @@ pub trait Shape<'a>: Sized {
         R: Reduction<<Self::Input as Input>::Item, K>,
         K: Plain,
         Self::Input: Compiled<R, Site>;
-}
-
-/// Picks one kernel at compile time, so that a program links no other.
-fn image<I: Compiled<R, Site>, R, Site, const SLOT: usize>() -> Image {
-    const { I::IMAGES[SLOT] }
 }
 
 /// The parts of an impl that say how a shape answers.
@@ -144,7 +140,36 @@ impl<'a, I: Input, O: Index> Shape<'a> for Segments<'a, I, O> {
             .begins
             .declare(call, if segments.ends.is_some() { "begins" } else { "offsets" })?;
         segments.ends.map_or(Ok(()), |ends| ends.declare(call, "ends"))?;
-        plan::segments(call, image::<I, R, Site, 2>(), segments, order)
+        let (items, bounds) = (
+            (segments.items.source, segments.items.len),
+            (segments.bounds(), segments.ends.is_some()),
+        );
+        plan::segments(call, image::<I, R, Site, 2>(), items, bounds, order)
+    });
+}
+
+/// The items are one segment, from a zero in device memory up to the count.
+impl<'a, I: Input> Shape<'a> for Counted<'a, I> {
+    type Input = I;
+    answers!(many, |_| 1);
+    queue!(|counted, call, order| {
+        let extent = counted.declare(call, "input")?;
+        let begins = call.scratch(Region::Zero, 8)?;
+        let bounds = Bounds {
+            begins,
+            ends: extent.count,
+            wide: true,
+            count: 1,
+            limit: extent.len,
+            overhead: 1,
+        };
+        plan::segments(
+            call,
+            image::<I, R, Site, 2>(),
+            (counted.items.source, counted.items.len),
+            (bounds, false),
+            order,
+        )
     });
 }
 

@@ -1,8 +1,8 @@
 //! Borrowed ranges of device memory.
 
-use crate::error::invalid;
+use crate::error::{invalid, require};
 use crate::queue::{Access, Allocation, Call};
-use crate::{Plain, Result};
+use crate::{Plain, Result, Zip};
 use std::marker::PhantomData;
 use std::ops::{Bound, Range, RangeBounds};
 use std::sync::Arc;
@@ -103,6 +103,26 @@ impl<'a, T: Plain> View<'a, T> {
         self.source.address()
     }
 
+    /// Zips with another view, which the caller knows as `argument`.
+    pub(crate) fn beside<U: Plain>(
+        self,
+        other: View<'a, U>,
+        argument: &'static str,
+    ) -> Result<View<'a, Zip<T, U>>> {
+        require!(
+            self.len == other.len,
+            argument,
+            "it has {} items, and the first input {}",
+            other.len,
+            self.len
+        );
+        Ok(View {
+            source: (self.source, other.source),
+            len: self.len,
+            origins: [self.origins[0], other.origins[0]],
+        })
+    }
+
     pub(crate) fn new(address: u64, len: usize, origin: Origin<'a>) -> Self {
         Self { source: Array::new(address, 0), len, origins: [origin, Origin::Nothing] }
     }
@@ -142,6 +162,16 @@ impl<'a, T: Plain> ViewMut<'a, T> {
         Self { address, len, origin, guard: None, items: PhantomData }
     }
 
+    pub(crate) fn require_len(&self, results: usize) -> Result<()> {
+        require!(
+            self.len == results,
+            "output",
+            "it has {} items, and there are {results} results",
+            self.len
+        );
+        Ok(())
+    }
+
     /// Gives the address.
     pub(crate) fn declare(self, call: &mut Call<'_, 'a>, argument: &'static str) -> Result<u64> {
         call.uses(self.origin, Access::Write, argument)?;
@@ -157,7 +187,7 @@ impl<'a, T: Plain> ViewMut<'a, T> {
 
 fn raw_origin<T>(address: u64, len: usize) -> Result<Origin<'static>> {
     let align = align_of::<T>();
-    crate::error::require!(
+    require!(
         address.is_multiple_of(align as u64),
         "address",
         "{address:#x} is not a multiple of {align}"

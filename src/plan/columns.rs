@@ -67,7 +67,10 @@ pub unsafe fn columns<S: Source, R: Reduction<S::Item, K>, K: Plain>(
     let part_rows = part_rows.next_multiple_of(layers * batch);
     let parts = rows.div_ceil(part_rows).max(1);
 
-    let in_turn = R::COMMUTATIVE && rows < 1 << 31 && rows >= parts * layers * batch && tune("C_TURN", 1) == 1;
+    let in_turn = R::COMMUTATIVE
+        && rows < 1 << 31
+        && rows >= parts * layers * batch
+        && tune("C_TURN", 1) == 1;
     let part_rows = if in_turn { 0 } else { part_rows };
 
     let leaves = if parts > 1 { (tiles * parts) as u64 } else { 0 };

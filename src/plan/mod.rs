@@ -5,17 +5,20 @@
 mod columns;
 mod rows;
 mod segments;
+mod sweep;
 mod whole;
 
 pub use columns::columns;
 pub use rows::{rows, rows_want_blocks};
 pub use segments::segments;
+pub use sweep::{find, sweep};
 pub use whole::whole;
 
 use crate::Plain;
 use crate::ops::Reduction;
 use crate::queue::Call;
 use warpfold_kernels::grid::Task;
+use warpfold_kernels::report::Report;
 use warpfold_kernels::thread::Source;
 
 /// The lanes of a warp.
@@ -27,19 +30,32 @@ pub struct Order<R, Acc> {
     pub initial: Option<Acc>,
     /// The address of the results.
     pub output: u64,
-    /// Whether that is the host's mailbox.
-    pub to_host: bool,
+    /// Set if that is the host's mailbox, for an accumulator whose offsets start at this.
+    pub to_host: Option<u64>,
+    /// Where to report faults, if not to the stream.
+    pub aside: Option<Report>,
+    /// If set, the work is only done if a fault was reported there.
+    pub gate: Option<Report>,
 }
 
 impl<R, Acc> Order<R, Acc> {
+    pub fn new(reduction: R, initial: Option<Acc>, output: u64) -> Self {
+        Self { reduction, initial, output, to_host: None, aside: None, gate: None }
+    }
+
+    pub fn to_host(call: &Call, reduction: R, first_offset: u64) -> Self {
+        Self { to_host: Some(first_offset), ..Self::new(reduction, None, call.mailbox()) }
+    }
+
     /// # Safety
     /// As for [`Task::new`].
     unsafe fn task<S: Source, K: Plain>(self, call: &Call, source: S) -> Task<S, R, K>
     where
         R: Reduction<S::Item, K, Acc = Acc>,
     {
+        let report = self.aside.unwrap_or_else(|| call.report());
         // SAFETY: the caller's promise.
-        unsafe { Task::new(source, self.reduction, self.initial, self.output, call.report()) }
+        unsafe { Task::new(source, self.reduction, self.initial, self.output, report, self.gate) }
     }
 }
 

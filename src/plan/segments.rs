@@ -4,13 +4,13 @@ use super::rows::WARPS_PER_MULTIPROCESSOR;
 use super::{LANES, Order, tune};
 use crate::ops::Reduction;
 use crate::queue::{Call, Region};
-use crate::{Builtin, Compiled, Grid, Index, Plain, Result, Segments};
+use crate::{Builtin, Grid, Plain, Result};
 use warpfold_kernels::grid::{
-    self, CUT_THREADS, CUTS_PER_BLOCK, Cuts, Cutter, MEASURE_THREADS, Measure, Positions,
-    SEGMENT_THREADS, SEGMENTS_PER_MARK, Tree,
+    Bounds, CUT_THREADS, CUTS_PER_BLOCK, Cuts, Cutter, MEASURE_THREADS, Measure, Positions,
+    SEGMENT_THREADS, SEGMENTS_PER_MARK, Segments, Tree,
 };
-use warpfold_kernels::instance::{Image, NoInput};
-use warpfold_kernels::thread::{Input, Source};
+use warpfold_kernels::instance::{self, Image, NoInput};
+use warpfold_kernels::thread::Source;
 
 const BLOCK_WARPS: usize = SEGMENT_THREADS as usize / LANES;
 
@@ -29,38 +29,41 @@ const MOST_CHUNK_BYTES: usize = 32 << 10;
 /// Bounds the scratch. Beyond it, chunks grow.
 const MOST_WARPS: usize = 1 << 15;
 
+/// `listed` says that the bounds are not one array of offsets.
+///
 /// # Safety
 /// The segments' memory has been declared, and the output has room.
-pub unsafe fn segments<I: Input, O: Index, R: Reduction<I::Item, K>, K: Plain>(
+pub unsafe fn segments<S: Source, R: Reduction<S::Item, K>, K: Plain>(
     call: &mut Call,
     image: Image,
-    segments: Segments<I, O>,
+    (source, len): (S, usize),
+    (mut bounds, listed): (Bounds, bool),
     order: Order<R, R::Acc>,
 ) -> Result<()> {
-    let count = segments.count();
+    let count = bounds.count as usize;
     if count == 0 {
         return Ok(());
     }
-    let in_items = |bytes: usize| bytes.div_ceil(I::Source::ITEM_BYTES);
+    let in_items = |bytes: usize| bytes.div_ceil(S::ITEM_BYTES);
     let overhead = in_items(tune("S_SEG", SEGMENT_BYTES));
-    let bounds = segments.bounds(overhead as u64);
+    bounds.overhead = overhead as u64;
 
     // Offsets cover the input at most once. A list may cover it any number of times, so it also
     // gets enough warps to fill the card.
-    let work = segments.items.len + count * overhead;
+    let work = len + count * overhead;
     let busy = call.info().multiprocessors as usize * WARPS_PER_MULTIPROCESSOR;
     let least_chunk = in_items(tune("S_LEAST", LEAST_CHUNK_BYTES))
-        .max(LANES * I::Source::BATCH_ITEMS)
+        .max(LANES * S::BATCH_ITEMS)
         .next_power_of_two();
     let chunk = (work / busy)
         .clamp(least_chunk, in_items(tune("S_MOST", MOST_CHUNK_BYTES)).max(least_chunk))
         .next_power_of_two();
     let chunk = chunk.max((work / tune("S_WARPS", MOST_WARPS)).next_power_of_two());
     let overlapping =
-        segments.ends.map_or(0, |_| (count.saturating_mul(work) / least_chunk).min(2 * busy));
+        if listed { (count.saturating_mul(work) / least_chunk).min(2 * busy) } else { 0 };
     let warps = work.div_ceil(chunk).max(overlapping).next_multiple_of(BLOCK_WARPS);
 
-    let marks = if segments.ends.is_some() { bounds.count.div_ceil(SEGMENTS_PER_MARK) } else { 0 };
+    let marks = if listed { bounds.count.div_ceil(SEGMENTS_PER_MARK) } else { 0 };
     let stretch =
         marks.div_ceil(MEASURE_THREADS.into()).max(MEASURE_THREADS.into()).next_power_of_two();
     let measuring_blocks = marks.div_ceil(stretch);
@@ -77,33 +80,39 @@ pub unsafe fn segments<I: Input, O: Index, R: Reduction<I::Item, K>, K: Plain>(
         stretch_bits: stretch.ilog2(),
         blocks: measuring_blocks as u32,
     };
-    let (tree, tiny_len, early_warps: (busy * tune("S_EARLY", 1)) as u32, chunk_items: (chunk * segments.items.len / work) as u32, flags: tune("S_F", 15) as u32, grain: in_items(tune("S_GRAIN", 64)) as u32, early_steps: tune("S_STEPS", 2) as u32,) = (
+    let (tree, tiny_len) = (
         Tree { tickets, partials },
-        (tune("S_TINY", TINY_SEGMENT_BYTES) / I::Source::ITEM_BYTES).min(16) as u32,
+        (tune("S_TINY", TINY_SEGMENT_BYTES) / S::ITEM_BYTES).min(16) as u32,
     );
 
     // SAFETY: the caller's promise, and the scratch above. The kernels check the bounds themselves.
     unsafe {
         if positions.blocks > 0 {
-            let image = const { <NoInput as Compiled<Measure, Builtin>>::IMAGES[0] };
+            let image = instance::image::<NoInput, Measure, Builtin, 0>();
             call.launch(
                 image,
                 Measure::new(bounds, positions, tickets),
                 Grid::new(positions.blocks, MEASURE_THREADS),
             )?;
         }
-        let image_of_cutter = const { <NoInput as Compiled<Cutter, Builtin>>::IMAGES[0] };
+        let image_of_cutter = instance::image::<NoInput, Cutter, Builtin, 0>();
         let cutter = Cutter::new(bounds, positions, cuts, least_chunk.ilog2());
         call.launch(
             image_of_cutter,
             cutter,
             Grid::new((cuts.warps + 1).div_ceil(CUTS_PER_BLOCK), CUT_THREADS),
         )?;
-        let kernel = grid::Segments {
-            task: order.task(call, segments.items.source),
+        let kernel = Segments {
+            task: order.task(call, source),
             bounds,
             cuts,
-            tree, tiny_len, early_warps: (busy * tune("S_EARLY", 1)) as u32, chunk_items: (chunk * segments.items.len / work) as u32, flags: tune("S_F", 15) as u32, grain: in_items(tune("S_GRAIN", 64)) as u32, early_steps: tune("S_STEPS", 2) as u32,
+            tree,
+            tiny_len,
+            early_warps: (busy * tune("S_EARLY", 1)) as u32,
+            chunk_items: (chunk * len / work) as u32,
+            flags: tune("S_F", 15) as u32,
+            grain: in_items(tune("S_GRAIN", 64)) as u32,
+            early_steps: tune("S_STEPS", 2) as u32,
         };
         call.launch(image, kernel, Grid::new((warps / BLOCK_WARPS) as u32, SEGMENT_THREADS))
     }

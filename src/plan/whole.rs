@@ -53,7 +53,8 @@ pub unsafe fn whole<S: Source, R: Reduction<S::Item, K>, K: Plain>(
         // Aligning the packets may cost one of them.
         (0, parts.min((len / S::PACKET_ITEMS).saturating_sub(1) / WHOLE_THREADS as usize))
     } else {
-        let warp_items = len.div_ceil(parts * WARPS).max(1).next_multiple_of(LANES * S::BATCH_ITEMS);
+        let warp_items =
+            len.div_ceil(parts * WARPS).max(1).next_multiple_of(LANES * S::BATCH_ITEMS);
         (warp_items, len.div_ceil(warp_items * WARPS))
     };
     let parts = parts.max(1) as u32;
@@ -63,11 +64,20 @@ pub unsafe fn whole<S: Source, R: Reduction<S::Item, K>, K: Plain>(
     let scratch = call.scratch(Region::Zeroed, scratch_bytes)?;
 
     let (len, width, warp_items, to_host) =
-        (len as u64, width as u64, warp_items as u64, order.to_host);
+        (len as u64, width as u64, warp_items as u64, order.to_host.is_some());
+    let first_offset = order.to_host.unwrap_or(0);
     // SAFETY: the caller's promise, and the scratch above.
     unsafe {
-        let kernel =
-            Whole { task: order.task(call, source), len, width, warp_items, scratch, to_host, early_blocks };
+        let kernel = Whole {
+            task: order.task(call, source),
+            len,
+            width,
+            warp_items,
+            scratch,
+            first_offset,
+            to_host,
+            early_blocks,
+        };
         call.launch(image, kernel, Grid::new([rows as u32, parts, 1], WHOLE_THREADS))
     }
 }

@@ -11,7 +11,7 @@ use crate::kernel::Kernel;
 use crate::{Grid, Result};
 use std::sync::Arc;
 use warpfold_kernels::instance::{Arguments, Image};
-use warpfold_kernels::report::Report;
+use warpfold_kernels::report::{Record, Report};
 
 /// What a stream remembers between operations.
 pub struct State {
@@ -148,8 +148,8 @@ impl<'a> Call<'_, 'a> {
         unsafe fn entry<K: Kernel>(arguments: *const u8) {
             // SAFETY: they are a copy of the bytes below.
             let kernel = unsafe { arguments.cast::<Arguments<K>>().read_unaligned() }.kernel;
- kernel.warm_up();
- kernel.run();
+            kernel.warm_up();
+            kernel.run();
         }
         let _ = image;
         let arguments = Arguments { report: self.report(), kernel };
@@ -183,6 +183,16 @@ impl<'a> Call<'_, 'a> {
             Ok(())
         } else {
             unsafe { self.timeline.backend.copy(to, from, bytes, self.timeline.raw) }
+        }
+    }
+
+    /// A clean record for faults that only later launches are to see.
+    pub(crate) fn report_aside(&mut self) -> Result<Report> {
+        let record = self.scratch(Region::Aside, size_of::<Record>() as u64)?;
+        // SAFETY: the scratch is that large, and zeros are a record with no flag.
+        unsafe {
+            self.timeline.backend.zero(record, size_of::<Record>(), self.timeline.raw)?;
+            Ok(Report::new(record, 1))
         }
     }
 

@@ -17,10 +17,14 @@ pub enum Region {
     Tagged,
     /// Anything.
     Loose,
+    /// Zero, and never written.
+    Zero,
+    /// A fault record that the host never reads, and that its user clears.
+    Aside,
 }
 
 #[derive(Default)]
-pub struct Scratch([Option<Arc<Allocation>>; 3]);
+pub struct Scratch([Option<Arc<Allocation>>; 5]);
 
 impl Scratch {
     pub fn reserve(
@@ -33,7 +37,8 @@ impl Scratch {
         if let Some(enough) = slot.as_ref().filter(|old| old.bytes >= bytes) {
             return Ok(enough.clone());
         }
-        let bytes = bytes.max(LEAST_BYTES).next_power_of_two();
+        let grows = !matches!(region, Region::Zero | Region::Aside);
+        let bytes = if grows { bytes.max(LEAST_BYTES).next_power_of_two() } else { bytes };
         let new = Allocation::new(&faults.record.backend, bytes, region != Region::Loose)?;
         if region != Region::Loose {
             faults.zero_on_recovery(&new);

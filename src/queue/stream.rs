@@ -111,12 +111,20 @@ impl Stream {
         Ok(Call { timeline, state, captured, afterwards: Vec::new() })
     }
 
-    /// Waits for the result that the last launch posts to the mailbox.
+    /// Queues an operation, and waits for the value that it posts to the mailbox.
     ///
     /// # Safety
-    /// That launch posts a `T` after all its reads, unless it reports a fault.
-    pub(crate) unsafe fn receive<T: Plain>(&self) -> Result<T> {
+    /// Its last launch posts a `T` after all its reads, unless it reports a fault.
+    pub(crate) unsafe fn receive<'a, T: Plain>(
+        &self,
+        operation: impl FnOnce(&mut Call<'_, 'a>) -> Result<()>,
+    ) -> Result<T> {
+        let queued = self.call(operation);
         let state = &mut *self.0.state.lock();
+        if let Err(error) = queued {
+            // Part of it may be running, on memory that is only borrowed.
+            return self.wait_locked(state).and(Err(error));
+        }
         let start = Instant::now();
         while !state.faults.is_raised() && start.elapsed() < POLLING_TIME {
             // SAFETY: the caller's promise.

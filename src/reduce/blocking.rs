@@ -1,13 +1,16 @@
 //! Reductions that wait for their result.
 
-use super::Item;
+use super::{Item, finish};
+use crate::error::require;
 use crate::ops::{
-    All, Any, ArgMax, ArgMin, Compare, CountIf, Countable, ItemOffsetPair, Map, Max, Min, Number,
+    All, Any, ArgMax, ArgMin, Compare, CountIf, Countable, ItemOffsetPair, Map, Max, Min,
     Predicate, Reduction, Total,
 };
 use crate::plan::Order;
-use crate::{Buffer, Builtin, Compiled, Device, Element, Matrix, Plain, Result, Shape, Stream};
-use std::convert::identity;
+use crate::{
+    Builtin, Compiled, Device, Element, Error, Items, Matrix, Plain, Result, Shape, Stream,
+};
+use warpfold_kernels::thread::Input;
 
 /// Reductions.
 ///
@@ -37,7 +40,7 @@ impl Device {
         R: Reduction<Item<'a, X>, K>,
         K: Plain,
     {
-        self.run(input, reduction, None, identity)
+        self.run(input, reduction, None, Ok)
     }
 
     /// [`reduce`](Self::reduce), with `initial` before the items of every result.
@@ -59,9 +62,7 @@ impl Device {
         R: Reduction<Item<'a, X>, K>,
         K: Plain,
     {
-        self.run(input, reduction, Some(initial), |result| {
-            result.unwrap_or_else(|| reduction.finish(initial))
-        })
+        self.run(input, reduction, Some(initial), |result| result.ok_or(Error::Empty { index: 0 }))
     }
 
     /// [`reduce`](Self::reduce) of what a [`Transform`](crate::ops::Transform) makes of each item.
@@ -87,7 +88,7 @@ impl Device {
         &self,
         input: X,
     ) -> Result<X::Answer<T::Total, T::Total>> {
-        self.run::<_, _, _, Builtin, _>(input, Total, None, |sum| sum.unwrap_or(Number::ZERO))
+        self.total::<_, _, _, Builtin>(input, Total)
     }
 
     /// The smallest item, or NaN if there is one.
@@ -139,7 +140,7 @@ impl Device {
         X: Shape<'a, Input: Compiled<CountIf<P>, Site>>,
         P: Predicate<Item<'a, X>>,
     {
-        self.run(input, CountIf(predicate), None, |count| count.unwrap_or(0))
+        self.total(input, CountIf(predicate))
     }
 
     /// How many items are not zero. NaN counts, and `-0.0` does not.
@@ -155,9 +156,7 @@ impl Device {
         &self,
         input: X,
     ) -> Result<X::Answer<bool, bool>> {
-        self.run::<_, _, _, Builtin, _>(input, Any(Compare::<T>::nonzero()), None, |any| {
-            any.unwrap_or(false)
-        })
+        self.total::<_, _, _, Builtin>(input, Any(Compare::<T>::nonzero()))
     }
 
     /// Whether every item is true, or not zero. No items give true.
@@ -165,43 +164,105 @@ impl Device {
         &self,
         input: X,
     ) -> Result<X::Answer<bool, bool>> {
-        self.run::<_, _, _, Builtin, _>(input, All(Compare::<T>::nonzero()), None, |all| {
-            all.unwrap_or(true)
-        })
+        self.total::<_, _, _, Builtin>(input, All(Compare::<T>::nonzero()))
+    }
+
+    /// The accumulator of a flat input, not yet finished, or `None` if it has no items.
+    ///
+    /// It is plain data. Any process can join it to others with the reduction's own `combine`, in the
+    /// order of their inputs, and then `finish` it. Its offsets start at `first_offset`.
+    ///
+    /// ```
+    /// # use warpfold::prelude::*;
+    /// use warpfold::ops::{ArgMax, Reduction};
+    ///
+    /// # let gpu = Device::simulated();
+    /// let left = gpu.partial(&gpu.upload(&[3_u8, 8])?, ArgMax, 0)?.unwrap();
+    /// let right = gpu.partial(&gpu.upload(&[9_u8, 1])?, ArgMax, 2)?.unwrap();
+    /// assert_eq!(Reduction::<u8>::combine(&ArgMax, left, right), ItemOffsetPair { value: 9, offset: 2 });
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
+    pub fn partial<'a, X, R, K, Site>(
+        &self,
+        input: X,
+        reduction: R,
+        first_offset: u64,
+    ) -> Result<Option<R::Acc>>
+    where
+        X: Items<'a, Input: Compiled<R, Site>>,
+        R: Reduction<Item<'a, X>, K>,
+        K: Plain,
+    {
+        let input = input.view();
+        let fits = first_offset.checked_add(input.len() as u64).is_some();
+        require!(fits, "first_offset", "the last item's offset would not fit in 64 bits");
+        self.accumulate(input.matrix(1, input.len())?, reduction, first_offset)
+    }
+
+    fn accumulate<'a, I, R, K, Site>(
+        &self,
+        input: Matrix<'a, I>,
+        reduction: R,
+        first_offset: u64,
+    ) -> Result<Option<R::Acc>>
+    where
+        I: Input + Compiled<R, Site>,
+        R: Reduction<I::Item, K>,
+        K: Plain,
+    {
+        if input.rows == 0 || input.width == 0 {
+            return Ok(None);
+        }
+        // SAFETY: the mailbox has room for any accumulator, and the kernel posts it last.
+        let receive = |stream: &Stream| unsafe {
+            stream.receive(|call| input.queue(call, Order::to_host(call, reduction, first_offset)))
+        };
+        self.on_default_stream(receive).map(Some)
+    }
+
+    /// Runs a reduction that has an identity, which is what no items give.
+    pub(crate) fn total<'a, X, R, K, Site>(
+        &self,
+        input: X,
+        reduction: R,
+    ) -> Result<X::Answer<R::Output, R::Output>>
+    where
+        X: Shape<'a, Input: Compiled<R, Site>>,
+        R: Reduction<Item<'a, X>, K>,
+        K: Plain,
+    {
+        let nothing = || {
+            reduction.empty().map(|empty| reduction.finish(empty)).ok_or(Error::Empty { index: 0 })
+        };
+        self.run(input, reduction, None, |result| result.map_or_else(nothing, Ok))
     }
 
     /// `present` makes the answer from a single result, which is `None` for no items.
-    pub(crate) fn run<'a, X, R, K, Site, One>(
+    fn run<'a, X, R, K, Site, One>(
         &self,
         input: X,
         reduction: R,
         initial: Option<R::Acc>,
-        present: impl FnOnce(Option<R::Output>) -> One,
+        present: impl FnOnce(Option<R::Output>) -> Result<One>,
     ) -> Result<X::Answer<One, R::Output>>
     where
         X: Shape<'a, Input: Compiled<R, Site>>,
         R: Reduction<Item<'a, X>, K>,
         K: Plain,
     {
-        let order = |output, to_host| Order { reduction, initial, output, to_host };
-        let one = |matrix: Matrix<'a, X::Input>| {
-            if initial.is_none() && (matrix.rows == 0 || matrix.width == 0) {
-                return Ok(present(None));
-            }
-            // SAFETY: the mailbox has room for any result, and the kernel posts it last.
-            let result = unsafe {
-                self.block_on(
-                    |call| matrix.queue(call, order(call.mailbox(), true)),
-                    |stream| stream.receive(),
-                )
-            };
-            result.map(Some).map(present)
+        let one = |matrix| {
+            let mut acc = initial;
+            self.accumulate(matrix, reduction, 0)?
+                .inspect(|&items| reduction.append(&mut acc, items));
+            present(acc.map(|acc| finish(&reduction, acc)).transpose()?)
         };
-        // SAFETY: the buffer has room, and is only returned once every result is written.
+        // SAFETY: the buffer has room, and every result is written.
         let many = |input: X| unsafe {
-            let results = Buffer::allocate(self, input.results(), false)?;
-            self.block_on(|call| input.queue(call, order(results.address(), false)), Stream::wait)
-                .map(|()| results)
+            self.produce(input.results(), |stream, results| {
+                stream.call(|call| {
+                    input.queue(call, Order::new(reduction, initial, results.address()))
+                })
+            })
         };
         input.answer(one, many)
     }

@@ -1,10 +1,23 @@
 //! Reductions, in their blocking and queued forms.
 
 mod blocking;
+mod host;
 mod queued;
 
-use crate::Shape;
+pub(crate) use host::Lane;
+
+use crate::ops::Reduction;
+use crate::{Error, Plain, Result, Shape};
 use warpfold_kernels::thread::Input;
 
 /// The items of a shape, as a functor sees them.
 type Item<'a, X> = <<X as Shape<'a>>::Input as Input>::Item;
+
+/// Finishes a single result on the host.
+fn finish<T: Plain, R: Reduction<T, K>, K>(reduction: &R, acc: R::Acc) -> Result<R::Output> {
+    if reduction.overflows(&acc) {
+        Err(Error::Overflow { index: 0 })
+    } else {
+        Ok(reduction.finish(acc))
+    }
+}

@@ -1,7 +1,6 @@
 //! Reductions that are queued on a stream.
 
 use super::Item;
-use crate::error::require;
 use crate::ops::{
     All, Any, ArgMax, ArgMin, Compare, CountIf, Countable, ItemOffsetPair, Map, Max, Min,
     Predicate, Reduction, Total,
@@ -114,6 +113,35 @@ impl Stream {
         self.reduce(input, CountIf(predicate), output)
     }
 
+    /// Queues `quick`, and then `thorough`, which only runs if any result of `quick` overflowed.
+    pub fn reduce_or<'a, X, Quick, Thorough, K: Plain, L: Plain, A, B>(
+        &self,
+        input: X,
+        quick: Quick,
+        thorough: Thorough,
+        output: impl ItemsMut<'a, Quick::Output>,
+    ) -> Result<()>
+    where
+        X: Shape<'a, Input: Compiled<Quick, A> + Compiled<Thorough, B>> + Copy,
+        Quick: Reduction<Item<'a, X>, K>,
+        Thorough: Reduction<Item<'a, X>, L, Output = Quick::Output>,
+    {
+        let output = output.view_mut();
+        output.require_len(input.results())?;
+        self.call(|call| {
+            // Any other fault of the first is one that the second finds again, and reports.
+            let (output, aside) = (output.declare(call, "output")?, Some(call.report_aside()?));
+            // SAFETY: the output has room.
+            unsafe {
+                input.queue::<_, K, A>(call, Order { aside, ..Order::new(quick, None, output) })?;
+                input.queue::<_, L, B>(
+                    call,
+                    Order { gate: aside, ..Order::new(thorough, None, output) },
+                )
+            }
+        })
+    }
+
     fn run<'a, X, R, K, Site>(
         &self,
         input: X,
@@ -126,17 +154,12 @@ impl Stream {
         R: Reduction<Item<'a, X>, K>,
         K: Plain,
     {
-        let (output, results) = (output.view_mut(), input.results());
-        require!(
-            output.len() == results,
-            "output",
-            "it has {} items, and there are {results} results",
-            output.len()
-        );
+        let output = output.view_mut();
+        output.require_len(input.results())?;
         self.call(|call| {
             let output = output.declare(call, "output")?;
             // SAFETY: the output has room.
-            unsafe { input.queue(call, Order { reduction, initial, output, to_host: false }) }
+            unsafe { input.queue(call, Order::new(reduction, initial, output)) }
         })
     }
 }

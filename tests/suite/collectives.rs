@@ -49,7 +49,7 @@ values! {
         pairs(rng, len).into_iter().map(|pair| ArgMinSkipNan.apply(pair, pair)).collect()
     };
     (u32, u32), [Compose] = |rng, len| (0..len).map(|_| (rng.u32(..) | 1, rng.u32(..))).collect();
-    Padded, [JoinPadded] = |rng, len| (0..len).map(|_| Padded { first: rng.u8(..), total: rng.u64(..), last: rng.u16(..) }).collect();
+    Padded, [JoinPadded] = padded;
     (u32, f32), [(Sum, Max)] = |rng, len| words(rng, len).into_iter().zip(awkward(rng, len)).collect();
     [u8; 3], [Each<Sum>] = |rng, len| awkward(rng, 3 * len).as_chunks().0.to_vec();
 }

@@ -63,7 +63,7 @@ everywhere! {
 
     fn padding_and_an_initial_value(gpu) {
         let mut rng = rng();
-        let items: Vec<_> = (0..9001).map(|_| Padded { first: rng.u8(..), total: rng.u64(..), last: rng.u16(..) }).collect();
+        let items = padded(&mut rng, 9001);
         let join = |x: &[Padded]| x.iter().fold(items[5], |a, &b| JoinPadded.apply(a, b));
         let (x, offsets) = (gpu.upload(&items).unwrap(), gpu.upload(&[0, 0, 3, 9001]).unwrap());
         assert_eq!(gpu.fold(&x, items[5], JoinPadded), Ok(join(&items)));

@@ -73,3 +73,26 @@ fn shapes_gpu() {
         assert_eq!(gpu.arg_max(segments).unwrap().to_vec().unwrap()[1].get(), pair(9, len - 6));
     }
 }
+
+#[test]
+#[ignore = "needs a GPU"]
+fn sweeps_gpu() {
+    let (gpu, _turn) = (gpu(false), turn());
+    let mut x = filled(&gpu, LEN, 1_u8);
+    set(&gpu, &mut x, LEN - 2, 2);
+    assert_eq!(gpu.find(&x, Compare::equal(2)), Ok(Some(LEN as u64 - 2)));
+    let (keys, lengths) = gpu.run_length_encode(&x, Equality).unwrap();
+    assert_eq!(
+        (keys.to_vec().unwrap(), lengths.to_vec().unwrap()),
+        (vec![1, 2, 1], vec![LEN as u64 - 2, 1, 1])
+    );
+    let (_, places) = gpu.reduce_by_key(&x, &x, Equality, ArgMax).unwrap();
+    assert_eq!(places.to_vec().unwrap()[2].get(), pair(1, LEN as u64 - 1));
+    let all = gpu.select(&x, Compare::nonzero()).unwrap();
+    assert_eq!((all.len(), gpu.arg_max(&all)), (LEN, Ok(pair(2, LEN as u64 - 2))));
+    drop(all);
+
+    gpu.scan_in_place(&mut x, Sum, Prefix::Exclusive(0)).unwrap();
+    assert_eq!(gpu.download(x.slice(LEN - 4..).unwrap()).unwrap(), [255, 0, 1, 3]);
+    assert_eq!(gpu.count(&x, 200), Ok(1 << 24));
+}

@@ -4,15 +4,22 @@ mod answers;
 mod arguments;
 mod builtins;
 mod collectives;
+mod exact;
 mod functors;
 mod host_functors;
+mod host_memory;
+mod images;
 #[cfg(feature = "cuda")]
 mod interop;
 #[cfg(feature = "cuda")]
 mod large;
+mod runs;
+mod scans;
+mod selection;
 mod shapes;
 #[cfg(feature = "sim")]
 mod simulator;
+mod statistics;
 mod streams;
 
 /// What nearly every test file needs.
@@ -20,7 +27,7 @@ mod common {
     pub use std::convert::identity;
     pub use warpfold::ops::*;
     pub use warpfold::prelude::*;
-    pub use warpfold::{Error, bf16, f16};
+    pub use warpfold::{Error, Prefix, bf16, f16};
     pub use warpfold_tests::case::{Case, check, check_case, for_cases};
     pub use warpfold_tests::devices::{rng, scaled};
     pub use warpfold_tests::kernels::functors::*;
@@ -34,6 +41,20 @@ mod common {
 
     pub fn words(rng: &mut fastrand::Rng, len: usize) -> Vec<u32> {
         (0..len).map(|_| rng.u32(..)).collect()
+    }
+
+    pub fn padded(rng: &mut fastrand::Rng, len: usize) -> Vec<Padded> {
+        (0..len)
+            .map(|_| Padded { first: rng.u8(..), total: rng.u64(..), last: rng.u16(..) })
+            .collect()
+    }
+
+    /// Lengths around a row, a stretch and a tile of a sweep, and past one and two levels of its tree.
+    pub fn sweep_lengths(gpu: &Device) -> Vec<usize> {
+        let mut rng = rng();
+        let edges = [32, 512, 4096].into_iter().flat_map(|len| [len - 1, len, len + 1]);
+        let random = [300, 9000, 9000].map(|most| rng.usize(..most));
+        [0, 1, scaled(gpu, 140_000, 5_000_000)].into_iter().chain(edges).chain(random).collect()
     }
 
     pub const HASH: Hash = Hash { base: 0x0100_0193 };

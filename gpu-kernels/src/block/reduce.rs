@@ -3,7 +3,7 @@
 use super::{Block, Slots};
 use crate::arch::{self, Space, WARP_LANES};
 use crate::ops::BinaryOp;
-use crate::plain::{Word, Words};
+use crate::plain::{Word, Words, rolled};
 use crate::{Plain, thread};
 use core::mem::MaybeUninit;
 
@@ -153,7 +153,7 @@ impl<const X: u32, const Y: u32, const Z: u32> Block<X, Y, Z> {
                 };
             }
             let mut total = slots.get(0);
-            for slot in 1..self.warps() {
+            for slot in 1..rolled::<T>(self.warps()) {
                 // Reading even a slot that goes unused lets the loads merge into wide ones.
                 let next = slots.peek(slot);
                 if slot < count {

@@ -6,9 +6,11 @@
 use super::WHOLE_THREADS;
 use super::mailbox::{self, Mailbox};
 use super::range::or_zeroed;
+use crate::arch::WARP_LANES;
 use crate::block::Block;
 use crate::ops::BinaryOp;
 use crate::report::Report;
+use crate::warp::Warp;
 use crate::{Plain, arch};
 use core::marker::PhantomData;
 
@@ -97,6 +99,8 @@ impl<T: Plain> Board<T> {
                 9..=16 => self.receive::<2>(block.thread(), count, op, report),
                 _ => self.receive::<1>(block.thread(), count, op, report),
             };
+            // Without this the compiler plans for lanes that arrive apart, which takes many registers.
+            Warp::<WARP_LANES>::new().sync();
             block.reduce_first_maybe(or_zeroed(total), busy, op)
         }
     }

@@ -55,6 +55,9 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Kernel for Columns<S, R, K> 
 
     #[inline]
     fn run(&self) {
+        if self.task.is_shut() {
+            return;
+        }
         // SAFETY: the plan has this shape, and all threads take the same branches around collectives.
         let block = unsafe { Block::<COLUMN_THREADS>::new() };
         let ([tile, part, _], parts) = (arch::block_index(), arch::grid_dim()[1]);

@@ -42,7 +42,7 @@ pub unsafe fn open<T: Plain>(
 
 /// Room for a `T` and its tags.
 #[derive(Clone, Copy)]
-pub(super) struct Mailbox<T> {
+pub(crate) struct Mailbox<T> {
     address: u64,
     /// The bytes from one word to the next.
     stride: u32,
@@ -89,7 +89,7 @@ impl<T: Plain> Mailbox<T> {
 /// # Safety
 /// They exist, started out zeroed, and their senders are running or have run.
 #[inline]
-pub(super) unsafe fn receive<T: Plain, const N: usize>(
+pub(crate) unsafe fn receive<T: Plain, const N: usize>(
     mailboxes: &[Mailbox<T>; N],
     tag: u32,
     report: Report,

@@ -35,6 +35,9 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Kernel for Rows<S, R, K> {
 
     #[inline]
     fn run(&self) {
+        if self.task.is_shut() {
+            return;
+        }
         // SAFETY: blocks are whole warps, and all lanes take the same branches around collectives.
         let warp = unsafe { Warp::new() };
         let index = arch::block_index()[0] * (ROW_THREADS / WARP_LANES) + warp.in_block();

@@ -15,22 +15,30 @@ pub struct Task<S: Source, R: Reduction<S::Item, K>, K> {
     pub(super) source: S,
     output: u64,
     pub(super) report: Report,
+    /// If set, the task only runs if a fault was reported there.
+    gate: Option<Report>,
     initial: Option<R::Acc>,
     pub(super) job: Job<S::Item, R, K>,
 }
 
 impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Task<S, R, K> {
     /// The fingerprint of each type that the kernel and the host must agree on.
-    pub(super) const LAYOUT: u64 = mix(
+    pub(crate) const LAYOUT: u64 = mix(
         mix(fingerprint::<S::Item>(), fingerprint::<R>()),
         mix(fingerprint::<R::Acc>(), fingerprint::<R::Output>()),
     );
 
-    /// The blocks of `threads` that make `warps` warps on a multiprocessor, if the task is light enough
-    /// to fit the registers that leaves, and otherwise 0.
+    /// How many blocks of `threads` to fit on a multiprocessor: `warps` warps' worth for a light task,
+    /// and fewer for one that needs more registers. Unbounded, the compiler takes all it can get.
     pub(super) const fn blocks_for(warps: u32, threads: u32) -> u32 {
-        let light = size_of::<R::Acc>() <= 16 && S::BATCH_ITEMS * S::ITEM_BYTES <= 64;
-        if light { warps * arch::WARP_LANES / threads } else { 0 }
+        let warps = match (size_of::<R::Acc>(), S::BATCH_ITEMS * S::ITEM_BYTES) {
+            (..=16, ..=64) => warps,
+            (..=32, ..=96) => 32,
+            (..=80, _) => 24,
+            (..=160, _) => 16,
+            _ => 8,
+        };
+        warps * arch::WARP_LANES / threads
     }
 
     /// `initial` comes before the items of every result.
@@ -43,30 +51,20 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Task<S, R, K> {
         initial: Option<R::Acc>,
         output: u64,
         report: Report,
+        gate: Option<Report>,
     ) -> Self {
-        Self { source, output, report, initial, job: Job::new(reduction) }
+        Self { source, output, report, gate, initial, job: Job::new(reduction) }
+    }
+
+    /// Whether there is nothing to do.
+    #[inline]
+    pub(super) fn is_shut(&self) -> bool {
+        self.gate.is_some_and(|gate| !gate.is_raised())
     }
 
     /// Finishes result `index` and stores it.
     #[inline]
     pub(super) fn deliver(&self, index: u64, acc: Option<R::Acc>) {
-        if let Some(result) = self.finish(index, acc) {
-            // SAFETY: the constructor's promise.
-            unsafe { store(self.output + index * size_of::<R::Output>() as u64, result) }
-        }
-    }
-
-    /// Finishes the only result and posts it to the host, which is polling for it.
-    #[inline]
-    pub(super) fn post(&self, acc: Option<R::Acc>) {
-        if let Some(result) = self.finish(0, acc) {
-            // SAFETY: the constructor's promise.
-            unsafe { Mailbox::new(self.output, 8).post(result, mailbox::FULL) }
-        }
-    }
-
-    #[inline]
-    fn finish(&self, index: u64, acc: Option<R::Acc>) -> Option<R::Output> {
         let reduction = &self.job.0;
         let acc = match (self.initial, acc) {
             (Some(initial), Some(acc)) => Some(reduction.combine(initial, acc)),
@@ -75,9 +73,18 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Task<S, R, K> {
         match acc {
             None => self.report.raise(Fault::Empty, index),
             Some(acc) if reduction.overflows(&acc) => self.report.raise(Fault::Overflow, index),
-            Some(acc) => return Some(reduction.finish(acc)),
+            // SAFETY: the constructor's promise.
+            Some(acc) => unsafe {
+                store(self.output + index * size_of::<R::Output>() as u64, reduction.finish(acc))
+            },
         }
-        None
+    }
+
+    /// Posts the only accumulator to the host, which is polling for it and will finish it.
+    #[inline]
+    pub(super) fn post(&self, acc: R::Acc) {
+        // SAFETY: the constructor's promise.
+        unsafe { Mailbox::new(self.output, 8).post(acc, mailbox::FULL) }
     }
 }
 
@@ -86,7 +93,7 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Task<S, R, K> {
 /// # Safety
 /// As for [`arch::write`].
 #[inline]
-pub(super) unsafe fn store<T: Plain>(address: u64, value: T) {
+pub(crate) unsafe fn store<T: Plain>(address: u64, value: T) {
     #[repr(C, align(16))]
     struct Wide<T>(T);
     // SAFETY: the caller's promise; `Wide` adds no bytes to such a `T`.

@@ -32,7 +32,9 @@ pub struct Whole<S: Source, R: Reduction<S::Item, K>, K> {
     pub warp_items: u64,
     /// Zeroed scratch of [`Self::scratch_bytes`] for each row, which is left zeroed.
     pub scratch: u64,
-    /// Whether the output is a mailbox that the host polls.
+    /// The offset of the first item.
+    pub first_offset: u64,
+    /// Whether the output is a mailbox that the host polls, for the accumulator of at least one item.
     pub to_host: bool,
     /// How many blocks may start before earlier work has ended.
     pub early_blocks: u32,
@@ -40,6 +42,7 @@ pub struct Whole<S: Source, R: Reduction<S::Item, K>, K> {
 
 impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Kernel for Whole<S, R, K> {
     const MAX_THREADS: u32 = WHOLE_THREADS;
+    const MIN_BLOCKS: u32 = Task::<S, R, K>::blocks_for(40, WHOLE_THREADS);
     const LAYOUT: u64 = Task::<S, R, K>::LAYOUT;
 
     #[inline]
@@ -60,6 +63,9 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Kernel for Whole<S, R, K> {
 
     #[inline]
     fn run(&self) {
+        if self.task.is_shut() {
+            return;
+        }
         // SAFETY: the plan has this shape, and no thread leaves before a collective that others reach.
         let (block, warp) = unsafe { (Block::<WHOLE_THREADS>::new(), Warp::new()) };
         let ([row, part, _], parts) = (arch::block_index(), arch::grid_dim()[1]);
@@ -81,9 +87,9 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Kernel for Whole<S, R, K> {
             }
         }
 
-        match block.thread() {
-            0 if self.to_host => self.task.post(total),
-            0 => self.task.deliver(row.into(), total),
+        match (block.thread(), total) {
+            (0, Some(total)) if self.to_host => self.task.post(total),
+            (0, _) => self.task.deliver(row.into(), total),
             _ => {}
         }
     }
@@ -143,8 +149,12 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Whole<S, R, K> {
         let mut total = job.0.empty();
         while offset < end {
             let len = (end - offset).min(self.width - column);
-            let range =
-                Range { source: self.task.source.skip_rows(row).skip(column), len, offset, share };
+            let range = Range {
+                source: self.task.source.skip_rows(row).skip(column),
+                len,
+                offset: self.first_offset + offset,
+                share,
+            };
             // SAFETY: the range lies within one row, and all lanes share it.
             unsafe { job.reduce_range(warp, &mut total, range, WARP_LANES, slice_items) };
             (offset, row, column) = (offset + len, row + 1, 0);

@@ -97,3 +97,9 @@ impl<T: Arithmetic> BinaryOp<T> for Product {
 pub fn fast_exp(x: f32) -> f32 {
     arch::exp2(x * core::f32::consts::LOG2_E)
 }
+
+/// The correctly rounded square root, which `core` does not offer.
+#[inline]
+pub fn sqrt(x: f64) -> f64 {
+    arch::sqrt(x)
+}

@@ -1,5 +1,6 @@
 //! Changing each item before it is reduced.
 
+use super::finish::same_accumulator;
 use super::{Batch, Number, Packet, Reduction, Redux};
 use crate::Plain;
 use core::marker::PhantomData;
@@ -57,11 +58,8 @@ impl<T: Plain, F: Transform<T>, P: Packet<T>> Packet<F::Output> for Mapped<'_, F
 }
 
 impl<T: Plain, F: Transform<T>, R: Reduction<F::Output, K>, K> Reduction<T, (K,)> for Map<F, R> {
-    type Acc = R::Acc;
     type Output = R::Output;
-
-    const COMMUTATIVE: bool = R::COMMUTATIVE;
-    const EXACT: bool = R::EXACT;
+    same_accumulator!(1: R);
 
     #[inline]
     fn map(&self, item: T, offset: u64) -> R::Acc {
@@ -69,23 +67,8 @@ impl<T: Plain, F: Transform<T>, R: Reduction<F::Output, K>, K> Reduction<T, (K,)
     }
 
     #[inline]
-    fn combine(&self, a: R::Acc, b: R::Acc) -> R::Acc {
-        self.1.combine(a, b)
-    }
-
-    #[inline]
     fn finish(&self, acc: R::Acc) -> R::Output {
         self.1.finish(acc)
-    }
-
-    #[inline]
-    fn empty(&self) -> Option<R::Acc> {
-        self.1.empty()
-    }
-
-    #[inline]
-    fn overflows(&self, acc: &R::Acc) -> bool {
-        self.1.overflows(acc)
     }
 
     #[inline]
@@ -96,10 +79,5 @@ impl<T: Plain, F: Transform<T>, R: Reduction<F::Output, K>, K> Reduction<T, (K,)
     #[inline]
     fn fold<P: Packet<T>>(&self, acc: &mut Option<R::Acc>, batch: &Batch<P>) {
         self.1.fold(acc, &batch.map(|packet| Mapped::new(&self.0, packet)));
-    }
-
-    #[inline]
-    fn combine_warp(&self, redux: Redux, acc: R::Acc) -> Option<R::Acc> {
-        self.1.combine_warp(redux, acc)
     }
 }

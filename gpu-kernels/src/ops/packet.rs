@@ -95,6 +95,14 @@ impl<P: Copy> Batch<P> {
         state
     }
 
+    /// Visits the packets in order.
+    #[inline]
+    pub fn for_each(&self, mut visit: impl FnMut(P)) {
+        // SAFETY: the first packet is always there.
+        visit(unsafe { self.packets[0].assume_init() });
+        self.fold(|_| (), |(), packet| visit(packet));
+    }
+
     /// Summarises each packet and combines the summaries in order.
     #[inline]
     pub fn reduce<S>(&self, summarise: impl Fn(P) -> S, combine: impl Fn(S, S) -> S) -> S {

@@ -9,7 +9,9 @@ mod source;
 pub use source::{Array, Source};
 pub use source::{Input, Zip};
 
-pub(crate) use share::{Job, Share};
+#[doc(hidden)]
+pub use share::Job;
+pub(crate) use share::Share;
 pub(crate) use source::Column;
 
 use crate::Plain;

@@ -38,6 +38,7 @@ pub struct Share {
 }
 
 impl<T: Plain, R: Reduction<T, K>, K: Plain> Job<T, R, K> {
+    /// The job of `reduction`.
     #[inline]
     pub fn new(reduction: R) -> Self {
         Self(reduction, PhantomData)
@@ -57,7 +58,7 @@ impl<T: Plain, R: Reduction<T, K>, K: Plain> Job<T, R, K> {
 
     /// How many of the `threads` that share a range get any items. They are the first ones.
     #[inline]
-    pub fn busy<S: Source>(source: S, len: u32, threads: u32) -> u32 {
+    pub(crate) fn busy<S: Source>(source: S, len: u32, threads: u32) -> u32 {
         let packets = Self::packets(source, len).1;
         let loose = len - packets * S::PACKET_ITEMS as u32;
         threads.min(if R::COMMUTATIVE {
@@ -77,7 +78,7 @@ impl<T: Plain, R: Reduction<T, K>, K: Plain> Job<T, R, K> {
     /// The items lie in the input. If the reduction does not commute, there is one thread, or at
     /// least one for each batch.
     #[inline]
-    pub unsafe fn fold_share<S: Source<Item = T>>(
+    pub(crate) unsafe fn fold_share<S: Source<Item = T>>(
         &self,
         source: S,
         len: u32,

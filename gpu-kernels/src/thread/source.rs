@@ -118,6 +118,7 @@ impl<T> Array<T> {
     }
 
     /// The address of the first item.
+    #[inline]
     pub fn address(self) -> u64 {
         self.address
     }

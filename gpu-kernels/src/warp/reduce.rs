@@ -4,6 +4,7 @@ use super::{Lanes, Warp};
 use crate::Plain;
 use crate::arch::{Shuffle, WARP_LANES};
 use crate::ops::{BinaryOp, Redux};
+use crate::plain::rolled;
 use core::mem::MaybeUninit;
 
 impl<const LANES: u32> Warp<LANES> {
@@ -158,7 +159,7 @@ impl Lanes {
         op: &impl BinaryOp<T>,
     ) -> MaybeUninit<T> {
         // Before each step a lane holds up to `by` values, and the lane `by` above it the next ones.
-        let mut by = 1;
+        let (mut by, longest) = (1, rolled::<T>(longest));
         while by < longest {
             let next = self.shuffle_maybe(value, Shuffle::Down { by, last: self.last() });
             if by < reach {

@@ -4,6 +4,7 @@ use super::{Lanes, Warp};
 use crate::Plain;
 use crate::arch::Shuffle;
 use crate::ops::BinaryOp;
+use core::mem::MaybeUninit;
 
 /// What a scan gives each thread.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,13 +46,34 @@ impl<const LANES: u32> Warp<LANES> {
 impl Lanes {
     #[inline]
     #[track_caller]
-    pub fn inclusive_scan<T: Plain>(self, mut value: T, op: &impl BinaryOp<T>) -> T {
-        // Before each step a lane holds the `by` values that end with its own.
+    pub fn inclusive_scan<T: Plain>(self, value: T, op: &impl BinaryOp<T>) -> T {
+        // SAFETY: every lane has a value.
+        unsafe {
+            self.scan_runs(MaybeUninit::new(value), self.rank(), self.len(), op).assume_init()
+        }
+    }
+
+    /// Gives each lane the combination of the values of the `behind` lanes below it, and its own.
+    ///
+    /// # Safety
+    /// `behind` counts up from 0 along each run of lanes with values, and is 0 elsewhere. No run is
+    /// longer than `longest`, which all lanes agree on.
+    #[inline]
+    #[track_caller]
+    pub unsafe fn scan_runs<T: Plain>(
+        self,
+        mut value: MaybeUninit<T>,
+        behind: u32,
+        longest: u32,
+        op: &impl BinaryOp<T>,
+    ) -> MaybeUninit<T> {
+        // Before each step a lane holds up to `by` values that end with its own.
         let mut by = 1;
-        while by < self.len() {
-            let earlier = self.shuffle(value, Shuffle::Up { by, first: self.first() });
-            if self.rank() >= by {
-                value = op.apply(earlier, value);
+        while by < longest {
+            let earlier = self.shuffle_maybe(value, Shuffle::Up { by, first: self.first() });
+            if behind >= by {
+                // SAFETY: both lanes are in the same run.
+                value.write(unsafe { op.apply(earlier.assume_init(), value.assume_init()) });
             }
             by *= 2;
         }

@@ -42,7 +42,8 @@ impl Loader {
     }
 
     pub fn function(&self, context: &Context, image: Image) -> Result<CUfunction> {
-        let key = image.0.as_ptr().addr() ^ (crate::plan::tune("REGS", 0) + 256 * crate::plan::tune("LD", 0)) << 50;
+        let key = image.0.as_ptr().addr()
+            ^ (crate::plan::tune("REGS", 0) + 256 * crate::plan::tune("LD", 0)) << 50;
         if let Some(loaded) = self.loaded.read().get(&key) {
             return Ok(loaded.function);
         }
@@ -55,8 +56,19 @@ impl Loader {
                     .replace(".minnctapersm", "//")
                     .replace(".maxntid", &format!(".maxnreg {n} //")),
             }; // TUNE
-            let ptx = ptx.replace("@p ld.global.", ["@p ld.global.", "@p ld.global.L2::128B.", "@p ld.global.L2::256B.", "@p ld.global.nc.", "@p ld.global.L1::no_allocate.", "@p ld.global.cs."][crate::plan::tune("LD", 0)]); // TUNE
-            let name = ptx.split_once(".entry ").and_then(|(_, rest)| rest.split(['(', '\n']).next());
+            let ptx = ptx.replace(
+                "@p ld.global.",
+                [
+                    "@p ld.global.",
+                    "@p ld.global.L2::128B.",
+                    "@p ld.global.L2::256B.",
+                    "@p ld.global.nc.",
+                    "@p ld.global.L1::no_allocate.",
+                    "@p ld.global.cs.",
+                ][crate::plan::tune("LD", 0)],
+            ); // TUNE
+            let name =
+                ptx.split_once(".entry ").and_then(|(_, rest)| rest.split(['(', '\n']).next());
             let module = Module::from_ptx(&ptx, &[])
                 .map_err(|error| from_cust("cuModuleLoadDataEx", error))?;
             let function = module.get_function(name.unwrap_or_default());

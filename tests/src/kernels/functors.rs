@@ -1,9 +1,10 @@
 //! Functors with state, odd sizes, padding, order and panics.
 
 use bytemuck::{Pod, Zeroable};
+use warpfold::listing::{ByKey, Encode, Find, Scan, Select, SelectFlagged, Unique};
 use warpfold::ops::{
-    ArgMax, BinaryOp, Cast, Compare, CountIf, Each, Inequality, Map, Max, Min, Predicate,
-    Reduction, Sum, Total, Transform,
+    ArgMax, BinaryOp, Cast, Compare, CountIf, Each, Equality, Inequality, Map, Masked, Max, Min,
+    Predicate, Reduction, Sum, Total, Transform,
 };
 use warpfold::{Zip, kernels};
 
@@ -160,6 +161,16 @@ impl BinaryOp<i32> for Picky {
     }
 }
 
+/// Takes keys as equal if they lie in the same bucket of this width.
+#[derive(Clone, Copy)]
+pub struct SameBucket(pub core::num::NonZeroU32);
+
+impl Predicate<(u32, u32)> for SameBucket {
+    fn test(&self, (a, b): (u32, u32)) -> bool {
+        a / self.0 == b / self.0
+    }
+}
+
 kernels! {
     AbsMax: f32;
     Hash: u8, u16, u32;
@@ -175,4 +186,18 @@ kernels! {
     (Min, ArgMax, Total, CountIf<Compare<i16>>): i16;
     (Max, Hash): u8;
     Picky: i32;
+    Masked<Hash>: Zip<u32, u8>;
+    Scan<Hash>: u32;
+    Scan<JoinPadded>: Padded;
+    Scan<MatrixProduct>: [u64; 4];
+    Scan<Picky>: i32;
+    Scan<Sum>: u8;
+    Select<MultipleOf>: u32;
+    SelectFlagged: Zip<Padded, u8>;
+    Find<Inequality>: Zip<u8, u8>;
+    Unique<SameBucket>: u32;
+    Encode<SameBucket>: u32;
+    ByKey<SameBucket, Hash>: Zip<u32, u32>;
+    ByKey<Equality, JoinPadded>: Zip<u32, Padded>;
+    ByKey<Equality, ArgMax>: Zip<u8, u8>;
 }

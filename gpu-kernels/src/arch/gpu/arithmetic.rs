@@ -223,3 +223,21 @@ pub fn funnel(low: crate::plain::Word, high: crate::plain::Word, bytes: u32) -> 
     }
     word
 }
+
+#[inline]
+pub fn sqrt(value: f64) -> f64 {
+    let root;
+    // SAFETY: only computes its output.
+    unsafe {
+        asm!("sqrt.rn.f64 {}, {};", out(reg64) root, in(reg64) value, options(pure, nomem, nostack))
+    };
+    root
+}
+
+/// Makes the compiler compute a value here, instead of keeping all its inputs until it is used.
+#[inline]
+pub fn pin(mut value: u32) -> u32 {
+    // SAFETY: does nothing.
+    unsafe { asm!("/*{}*/", inout(reg32) value, options(nomem, nostack)) };
+    value
+}

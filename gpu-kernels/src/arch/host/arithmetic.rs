@@ -66,3 +66,11 @@ pub fn funnel(low: Word, high: Word, bytes: u32) -> Word {
     // SAFETY: four bytes from at most three bytes in lie within the pair.
     unsafe { [low, high].as_ptr().byte_add(bytes as usize % 4).read_unaligned() }
 }
+
+pub fn sqrt(value: f64) -> f64 {
+    Float::sqrt(value)
+}
+
+pub fn pin(value: u32) -> u32 {
+    value
+}

@@ -1,0 +1,158 @@
+//! Timing scans, runs and selection.
+
+use crate::case::Case;
+use crate::clock::{self, Clock};
+use crate::data::{self, Item};
+use rayon::prelude::*;
+use warpfold::listing::{Encode, Scan, Select, Unique};
+use warpfold::ops::{Arithmetic, Compare, Equality, Sum, Total};
+use warpfold::{Builtin, Compiled, Items, Prefix, Result};
+
+fn scan<T: Item + Arithmetic + Compiled<Scan<Sum>, Builtin>>(
+    clock: &mut Clock,
+    case: &Case,
+) -> Result<()> {
+    let (len, gpu) = (case.size(1), clock.gpu.clone());
+    let (pool, bytes, mut output) =
+        (clock.pools.get::<T>(&gpu, case, len)?, 2 * len * size_of::<T>(), gpu.zeros(len)?);
+    clock.queued(case, bytes, |stream, nth| {
+        stream.scan::<_, _, _, Builtin>(
+            pool.input(case, len, nth)?,
+            Sum,
+            Prefix::Inclusive,
+            &mut output,
+        )
+    })?;
+
+    // Each result must be the one before plus its item, which is exact for integers.
+    let (items, sums) = (pool.last_input(case, len, clock::calls(case, bytes)), output.to_vec()?);
+    let follows = |at: usize| {
+        let expected = if at == 0 { items[0] } else { sums[at - 1].plus(items[at]) };
+        if T::IS_FLOAT {
+            (sums[at].to_f64() - expected.to_f64()).abs() < 0.02
+        } else {
+            sums[at] == expected
+        }
+    };
+    assert!((0..len).into_par_iter().all(follows), "a wrong result in {}", case.name);
+    Ok(())
+}
+
+fn select<T: Item + Compiled<Select<Compare<T>>, Builtin>>(
+    clock: &mut Clock,
+    case: &Case,
+) -> Result<()> {
+    let (len, gpu, limit) =
+        (case.size(1), clock.gpu.clone(), T::at(case.number("keep") as f64 / 100.0));
+    let (pool, mut output, mut count) =
+        (clock.pools.get::<T>(&gpu, case, len)?, gpu.zeros(len)?, gpu.zeros(1)?);
+    let bytes = (len + len * case.number("keep") / 100) * size_of::<T>();
+    clock.queued(case, bytes, |stream, nth| {
+        stream.select::<_, _, Builtin>(
+            pool.input(case, len, nth)?,
+            Compare::less(limit),
+            &mut output,
+            &mut count,
+        )
+    })?;
+
+    let expected: Vec<T> = pool
+        .last_input(case, len, clock::calls(case, bytes))
+        .par_iter()
+        .copied()
+        .filter(|&item| item < limit)
+        .collect();
+    assert!(
+        gpu.download(output.slice(..count.to_vec()?[0] as usize)?)? == expected,
+        "a wrong result in {}",
+        case.name
+    );
+    Ok(())
+}
+
+/// Keys that count the runs, and the offset of each run and of the end.
+fn keys<Key: Item>(case: &Case) -> (Vec<Key>, Vec<usize>) {
+    let (len, mean) = (case.size(1), case.size(2) as u64);
+    let is_head = |&at: &usize| at == 0 || at == len || data::random(at).is_multiple_of(mean);
+    let heads: Vec<usize> = (0..=len).into_par_iter().filter(is_head).collect();
+    let run = |(nth, run): (usize, &[usize])| {
+        std::iter::repeat_n(Key::with_bits(nth as u64), run[1] - run[0])
+    };
+    (heads.windows(2).enumerate().flat_map(run).collect(), heads)
+}
+
+fn runs<Key>(clock: &mut Clock, case: &Case) -> Result<()>
+where
+    Key: Item + Compiled<Unique<Equality>, Builtin> + Compiled<Encode<Equality>, Builtin>,
+{
+    let (gpu, (keys, heads)) = (clock.gpu.clone(), keys::<Key>(case));
+    let (input, runs, encodes) = (gpu.upload(&keys)?, heads.len() - 1, case.op == "encode");
+    let (mut firsts, mut lengths, mut count) =
+        (gpu.zeros::<Key>(runs)?, gpu.zeros::<u64>(runs)?, gpu.zeros(1)?);
+    let bytes = (keys.len() + runs) * size_of::<Key>() + if encodes { 8 * runs } else { 0 };
+    clock.queued(case, bytes, |stream, _| match encodes {
+        true => stream.run_length_encode::<_, _, Builtin>(
+            &input,
+            Equality,
+            (&mut firsts, &mut lengths),
+            &mut count,
+        ),
+        false => stream.unique::<_, _, Builtin>(&input, Equality, &mut firsts, &mut count),
+    })?;
+
+    let (firsts, lengths) = (firsts.to_vec()?, lengths.to_vec()?);
+    let is_right = |run: usize| {
+        firsts[run] == keys[heads[run]]
+            && (!encodes || lengths[run] as usize == heads[run + 1] - heads[run])
+    };
+    assert!(
+        count.to_vec()? == [runs as u64] && (0..runs).into_par_iter().all(is_right),
+        "a wrong result in {}",
+        case.name
+    );
+    Ok(())
+}
+
+fn by_key(clock: &mut Clock, case: &Case) -> Result<()> {
+    let (gpu, len, (keys, heads)) = (clock.gpu.clone(), case.size(1), keys::<u32>(case));
+    let (pool, input, runs) =
+        (clock.pools.get::<f32>(&gpu, case, len)?, gpu.upload(&keys)?, heads.len() - 1);
+    let (mut firsts, mut sums, mut count, bytes) =
+        (gpu.zeros(runs)?, gpu.zeros(runs)?, gpu.zeros(1)?, 8 * (len + runs));
+    clock.queued(case, bytes, |stream, nth| {
+        stream.reduce_by_key(
+            &input,
+            pool.input(case, len, nth)?,
+            Equality,
+            Total,
+            (&mut firsts, &mut sums),
+            &mut count,
+        )
+    })?;
+
+    let (values, firsts, sums) =
+        (pool.last_input(case, len, clock::calls(case, bytes)), firsts.to_vec()?, sums.to_vec()?);
+    let is_right = |run: usize| {
+        let values = &values[heads[run]..heads[run + 1]];
+        let error =
+            values.iter().map(|&value| f64::from(value)).sum::<f64>() - f64::from(sums[run]);
+        firsts[run] == run as u32 && error.abs() <= 1e-5 * (values.len() as f64).sqrt()
+    };
+    assert!((0..runs).into_par_iter().all(is_right), "a wrong result in {}", case.name);
+    Ok(())
+}
+
+pub fn time(clock: &mut Clock, case: &Case) -> Result<()> {
+    match (case.op, case.item) {
+        ("scan", "u32") => scan::<u32>(clock, case),
+        ("scan", "u64") => scan::<u64>(clock, case),
+        ("scan", "f32") => scan::<f32>(clock, case),
+        ("scan", "f64") => scan::<f64>(clock, case),
+        ("select", "f32") => select::<f32>(clock, case),
+        ("select", "f64") => select::<f64>(clock, case),
+        ("unique" | "encode", "u32") => runs::<u32>(clock, case),
+        ("unique" | "encode", "u64") => runs::<u64>(clock, case),
+        ("bykey", "f32") => by_key(clock, case),
+        _ => panic!("unknown item type in {}", case.name),
+    }
+}

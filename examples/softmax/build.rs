@@ -1,0 +1,5 @@
+//! Compiles the kernel.
+
+fn main() {
+    warpfold_build::compile("src/kernel.rs");
+}

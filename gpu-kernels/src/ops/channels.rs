@@ -1,0 +1,87 @@
+//! Reducing interleaved channels apart.
+
+use super::map::Mapped;
+use super::{Batch, Packet, Reduction, Redux, Transform};
+use crate::Plain;
+use core::array::from_fn;
+
+/// Runs `R` on each of the 1 to 4 channels of `[T; N]` items, and gives an array of results.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(transparent)]
+pub struct Channels<R>(pub R);
+
+/// Picks channel `AT`, or the last if there are fewer.
+#[derive(Clone, Copy)]
+struct Channel<const AT: usize>;
+
+impl<T: Plain, const N: usize, const AT: usize> Transform<[T; N]> for Channel<AT> {
+    type Output = T;
+
+    #[inline]
+    fn transform(&self, pixel: [T; N], _: u64) -> T {
+        pixel[AT.min(N - 1)]
+    }
+}
+
+impl<T: Plain, R: Reduction<T, K>, K, const N: usize> Reduction<[T; N], (K,)> for Channels<R> {
+    type Acc = [R::Acc; N];
+    type Output = [R::Output; N];
+
+    const COMMUTATIVE: bool = R::COMMUTATIVE;
+    const EXACT: bool = R::EXACT;
+
+    #[inline]
+    fn map(&self, pixel: [T; N], offset: u64) -> Self::Acc {
+        from_fn(|at| self.0.map(pixel[at], offset))
+    }
+
+    #[inline]
+    fn combine(&self, a: Self::Acc, b: Self::Acc) -> Self::Acc {
+        from_fn(|at| self.0.combine(a[at], b[at]))
+    }
+
+    #[inline]
+    fn finish(&self, acc: Self::Acc) -> Self::Output {
+        from_fn(|at| self.0.finish(acc[at]))
+    }
+
+    #[inline]
+    fn empty(&self) -> Option<Self::Acc> {
+        self.0.empty().map(|empty| [empty; N])
+    }
+
+    #[inline]
+    fn overflows(&self, acc: &Self::Acc) -> bool {
+        (0..N).fold(false, |any, at| any | self.0.overflows(&acc[at]))
+    }
+
+    #[inline]
+    fn push(&self, acc: Self::Acc, pixel: [T; N], offset: u64) -> Self::Acc {
+        from_fn(|at| self.0.push(acc[at], pixel[at], offset))
+    }
+
+    #[inline]
+    fn fold<P: Packet<[T; N]>>(&self, acc: &mut Option<Self::Acc>, batch: &Batch<P>) {
+        const { assert!(N >= 1 && N <= 4, "a pixel has 1 to 4 channels") };
+        // Written out, since a loop around a whole fold is too large for the compiler to unroll.
+        let mut channels = [None; 4];
+        macro_rules! fold_channels {
+            ($($at:literal)+) => {$(
+                if const { $at < N } {
+                    channels[$at] = acc.map(|acc| acc[usize::min($at, N - 1)]);
+                    self.0.fold(&mut channels[$at], &batch.map(|packet| Mapped::new(&Channel::<$at>, packet)));
+                }
+            )+};
+        }
+        fold_channels!(0 1 2 3);
+        *acc = channels[0].map(|first| from_fn(|at| channels[at].unwrap_or(first)));
+    }
+
+    #[inline]
+    fn combine_warp(&self, redux: Redux, mut acc: Self::Acc) -> Option<Self::Acc> {
+        for channel in &mut acc {
+            *channel = self.0.combine_warp(redux, *channel)?;
+        }
+        Some(acc)
+    }
+}

@@ -1,0 +1,85 @@
+//! Reducing only the items that a mask selects.
+
+use super::{Batch, Number, Packet, Reduction};
+use crate::Plain;
+
+/// Runs `R` on the items of a zipped input whose second half, the mask, is not zero.
+///
+/// The result is `None` if the mask selects nothing. Offsets count the other items too.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(transparent)]
+pub struct Masked<R>(pub R);
+
+impl<T: Plain, M: Number, R: Reduction<T, K>, K> Reduction<(T, M), (K,)> for Masked<R> {
+    type Acc = Option<R::Acc>;
+    type Output = Option<R::Output>;
+
+    const COMMUTATIVE: bool = R::COMMUTATIVE;
+    const EXACT: bool = R::EXACT;
+
+    #[inline]
+    fn map(&self, (item, mask): (T, M), offset: u64) -> Self::Acc {
+        (mask != M::ZERO).then(|| self.0.map(item, offset))
+    }
+
+    #[inline]
+    fn combine(&self, mut a: Self::Acc, b: Self::Acc) -> Self::Acc {
+        if let Some(b) = b {
+            self.0.append(&mut a, b);
+        }
+        a
+    }
+
+    #[inline]
+    fn finish(&self, acc: Self::Acc) -> Self::Output {
+        acc.map(|acc| self.0.finish(acc))
+    }
+
+    #[inline]
+    fn empty(&self) -> Option<Self::Acc> {
+        Some(None)
+    }
+
+    #[inline]
+    fn overflows(&self, acc: &Self::Acc) -> bool {
+        acc.as_ref().is_some_and(|acc| self.0.overflows(acc))
+    }
+
+    #[inline]
+    fn push(&self, acc: Self::Acc, (item, mask): (T, M), offset: u64) -> Self::Acc {
+        match acc {
+            Some(acc) if mask != M::ZERO => Some(self.0.push(acc, item, offset)),
+            Some(acc) => Some(acc),
+            None => self.map((item, mask), offset),
+        }
+    }
+
+    #[inline]
+    fn fold<P: Packet<(T, M)>>(&self, acc: &mut Option<Self::Acc>, batch: &Batch<P>) {
+        let step = |acc, pair, offset| self.push(acc, pair, offset);
+        let summary = match self.0.empty() {
+            // With an identity and a small accumulator, choosing what to add beats choosing whether to.
+            Some(empty) if size_of::<R::Acc>() <= 8 => {
+                let one = |(item, mask): (T, M), offset| {
+                    (
+                        if mask != M::ZERO { self.0.map(item, offset) } else { empty },
+                        mask != M::ZERO,
+                    )
+                };
+                let both =
+                    |a: (R::Acc, bool), b: (R::Acc, bool)| (self.0.combine(a.0, b.0), a.1 | b.1);
+                let (summary, any) = batch.reduce(
+                    |packet| packet.fold(one, |acc, pair, at| both(acc, one(pair, at))),
+                    both,
+                );
+                any.then_some(summary)
+            }
+            _ => {
+                let add =
+                    |acc, packet: P| packet.fold(|pair, offset| step(acc, pair, offset), step);
+                batch.fold(|packet| add(None, packet), add)
+            }
+        };
+        Reduction::<(T, M), (K,)>::append(self, acc, summary);
+    }
+}

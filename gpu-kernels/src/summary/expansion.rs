@@ -1,0 +1,126 @@
+//! The correctly rounded sum of ordinary floats, in a few registers.
+
+use super::ExactFloat;
+use crate::ops::{Batch, Number, Packet, Reduction};
+
+/// Four terms span about 200 bits.
+const TERMS: usize = 4;
+
+/// A sum as a few `f64` terms, each of which takes the rounding errors of the one before.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct Expansion([f64; TERMS]);
+
+/// Knuth's sum of two floats, and its rounding error.
+#[inline]
+fn two_sum(a: f64, b: f64) -> (f64, f64) {
+    let sum = a + b;
+    let from_b = sum - a;
+    (sum, (a - (sum - from_b)) + (b - from_b))
+}
+
+impl Expansion {
+    /// Adds a value, which seldom gets past the first `usual` terms. If even the last cannot take
+    /// what is left, it becomes NaN for good.
+    #[inline]
+    fn add(&mut self, mut value: f64, usual: usize) {
+        for term in &mut self.0[..usual] {
+            (*term, value) = two_sum(*term, value);
+        }
+        if value != 0.0 {
+            for term in &mut self.0[usual..] {
+                (*term, value) = two_sum(*term, value);
+            }
+            if value != 0.0 {
+                self.0[TERMS - 1] = f64::NAN;
+            }
+        }
+    }
+
+    /// The same sum, with each term too small to change the one before, or `None` if it was lost.
+    #[inline]
+    fn settled(self) -> Option<[f64; TERMS]> {
+        let mut terms = self.0;
+        let mut passes = 0;
+        while passes < 4 * TERMS {
+            let before = terms;
+            for at in (1..TERMS).rev() {
+                (terms[at - 1], terms[at]) = two_sum(terms[at - 1], terms[at]);
+            }
+            if (0..TERMS).fold(true, |same, at| same & (terms[at] == before[at])) {
+                return Some(terms);
+            }
+            passes += 1;
+        }
+        None
+    }
+}
+
+/// [`ExactSum`](super::ExactSum) at the speed of memory, or an overflow error if that cannot be done.
+///
+/// It gives up on infinities and NaN, on sums that overflow `f64` on the way, and on bits that are
+/// spread over more than about 200 binary places.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct QuickExactSum;
+
+impl<T: ExactFloat> Reduction<T> for QuickExactSum {
+    type Acc = Expansion;
+    type Output = T;
+
+    const COMMUTATIVE: bool = true;
+    const EXACT: bool = true;
+
+    #[inline]
+    fn map(&self, item: T, _: u64) -> Expansion {
+        Expansion([item.cast(), 0.0, 0.0, 0.0])
+    }
+
+    #[inline]
+    fn combine(&self, mut a: Expansion, b: Expansion) -> Expansion {
+        for term in b.0 {
+            a.add(term, 2);
+        }
+        a
+    }
+
+    #[inline]
+    fn finish(&self, sum: Expansion) -> T {
+        let [first, second, third, _] = sum.settled().unwrap_or_default();
+        if size_of::<T>() == 4 {
+            // An odd last bit stands for the rest, so that rounding to `f32` is as if done once.
+            let toward = if second > 0.0 { first.next_up() } else { first.next_down() };
+            let odd =
+                if second != 0.0 && first.to_bits().is_multiple_of(2) { toward } else { first };
+            return T::with_bits((odd as f32 + 0.0).bits());
+        }
+        // `first` is the nearest to the first two terms. If those are a tie, the third breaks it.
+        let beyond = first + 2.0 * second;
+        let breaks_tie =
+            third != 0.0 && (third > 0.0) == (second > 0.0) && beyond - first == 2.0 * second;
+        T::with_bits((if breaks_tie { beyond } else { first } + 0.0).bits())
+    }
+
+    #[inline]
+    fn empty(&self) -> Option<Expansion> {
+        Some(Expansion::default())
+    }
+
+    #[inline]
+    fn overflows(&self, sum: &Expansion) -> bool {
+        sum.settled().is_none()
+    }
+
+    #[inline]
+    fn push(&self, mut sum: Expansion, item: T, _: u64) -> Expansion {
+        sum.add(item.cast(), size_of::<T>() / 4);
+        sum
+    }
+
+    #[inline]
+    fn fold<P: Packet<T>>(&self, acc: &mut Option<Expansion>, batch: &Batch<P>) {
+        let sum = acc.get_or_insert_default();
+        batch.for_each(|packet| {
+            (0..P::LEN).for_each(|at| *sum = self.push(*sum, packet.item(at), 0))
+        });
+    }
+}

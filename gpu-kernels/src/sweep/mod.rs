@@ -1,0 +1,22 @@
+//! Scans, runs and selection: kernels that pass over their input once, in order.
+//!
+//! One engine, [`Sweep`], does the passing. A [`Stage`] says what is scanned and what is written.
+
+mod by_key;
+mod chain;
+mod compaction;
+mod engine;
+mod find;
+mod programs;
+mod runs;
+mod scan;
+mod select;
+
+pub use by_key::ByKeyStage;
+pub use compaction::Compaction;
+pub use engine::{Extent, SWEEP_THREADS, Stage, Sweep};
+pub use find::{FIND_THREADS, FindFirst};
+pub use programs::{ByKey, Encode, Find, Scan, Select, SelectFlagged, Unique};
+pub use runs::{Keys, RunStage};
+pub use scan::ScanStage;
+pub use select::{Chooser, Flagged, Passing, SelectStage};

@@ -1,0 +1,54 @@
+//! Scans, runs, selection and search, in their blocking and queued forms.
+
+mod runs;
+mod scan;
+mod select;
+
+pub use scan::Prefix;
+
+use crate::error::require;
+use crate::queue::Call;
+use crate::{Buffer, Device, Error, ItemsMut, Plain, Result, Stream, ViewMut};
+use warpfold_kernels::sweep::Compaction;
+
+/// A blocking call first guesses this many bytes of results at most. If there are more, it runs again.
+const GUESSED_BYTES: usize = 1 << 30;
+
+/// Checks and declares the `count` of a queued form whose outputs have `room`.
+fn compaction<'a>(
+    call: &mut Call<'_, 'a>,
+    room: usize,
+    count: ViewMut<'a, u64>,
+) -> Result<Compaction> {
+    require!(count.len() == 1, "count", "it has {} items instead of one", count.len());
+    Ok(Compaction { room: room as u64, count: count.declare(call, "count")? })
+}
+
+impl Device {
+    /// Runs a queued form that gives up to `most` results, each an `A` and a `B`, and returns just those.
+    fn gather<A: Plain, B: Plain>(
+        &self,
+        most: usize,
+        queue: impl Fn(&Stream, &mut Buffer<A>, &mut Buffer<B>, ViewMut<u64>) -> Result<()>,
+    ) -> Result<(Buffer<A>, Buffer<B>)> {
+        let mut room = most.min(GUESSED_BYTES / size_of::<(A, B)>());
+        loop {
+            // SAFETY: they are cut down to what was written.
+            let (mut a, mut b, mut count) = unsafe {
+                (
+                    Buffer::allocate(self, room, false)?,
+                    Buffer::allocate(self, room, false)?,
+                    Buffer::allocate(self, 1, false)?,
+                )
+            };
+            match self.wait_for(|stream| queue(stream, &mut a, &mut b, count.view_mut())) {
+                Err(Error::OutputTooSmall { needed }) => room = needed as usize,
+                Err(error) => return Err(error),
+                Ok(()) => {
+                    let len = count.to_vec()?[0] as usize;
+                    return Ok((a.shrink(len)?, b.shrink(len)?));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! Device-wide scans.
+
+use crate::arguments::assert_refused;
+use crate::common::*;
+use std::fmt::Debug;
+use warpfold::listing::Scan;
+use warpfold::{Compiled, Plain};
+
+#[track_caller]
+pub fn assert_items<T: PartialEq + Debug>(found: &[T], expected: &[T]) {
+    assert_eq!(found.len(), expected.len());
+    if let Some(at) = (0..found.len()).find(|&at| found[at] != expected[at]) {
+        panic!("item {at} of {} is {:?} instead of {:?}", found.len(), found[at], expected[at]);
+    }
+}
+
+/// Checks one kind of prefix at each length, against the reduction applied one item at a time.
+fn check_scan<T, R, K, Site>(
+    gpu: &Device,
+    reduction: R,
+    data: impl Fn(&mut fastrand::Rng, usize) -> Vec<T>,
+) where
+    T: Plain + Compiled<Scan<R>, Site>,
+    R: Reduction<T, K, Output: PartialEq + Debug>,
+    K: Plain,
+{
+    let mut rng = rng();
+    for len in sweep_lengths(gpu) {
+        let items = data(&mut rng, len + 1);
+        let initial = reduction.map(items[0], 0);
+        let prefix =
+            [Prefix::Inclusive, Prefix::InclusiveFrom(initial), Prefix::Exclusive(initial)]
+                [rng.usize(..3)];
+        let mut running = (!matches!(prefix, Prefix::Inclusive)).then_some(initial);
+        let expected = items[1..].iter().zip(0..).map(|(&item, offset)| {
+            let (before, next) = (running, reduction.map(item, offset));
+            let after =
+                *running.insert(before.map_or(next, |before| reduction.combine(before, next)));
+            reduction
+                .finish(before.filter(|_| matches!(prefix, Prefix::Exclusive(_))).unwrap_or(after))
+        });
+        let found =
+            gpu.scan(gpu.upload(&items).unwrap().slice(1..).unwrap(), reduction, prefix).unwrap();
+        assert_items(&found.to_vec().unwrap(), &expected.collect::<Vec<_>>());
+    }
+}
+
+for_types!(totals: [bool u8 i16 u32 i64 f16 f64], |gpu| { check_scan(gpu, Total, small::<T>) });
+
+for_types!(operators: [u32 i64 f32], |gpu| {
+    check_scan(gpu, Sum, small::<T>);
+    check_scan(gpu, Max, |rng, len| (0..len).map(|at| T::of(at as i32 / 3 + rng.i32(0..900))).collect());
+});
+
+everywhere! {
+    fn order_is_kept(gpu) {
+        check_scan(gpu, HASH, words);
+        check_scan(gpu, JoinPadded, padded);
+    }
+
+    /// Large items make small tiles, so this reaches the third level of the tree.
+    fn many_tiles(gpu) {
+        let mut rng = rng();
+        let items: Vec<_> = (0..1_100_000).map(|_| [rng.u64(..9), rng.u64(..9)]).map(|[a, b]| [a * b + 1, a, b, 1]).collect();
+        let mut x = gpu.upload(&items).unwrap();
+        gpu.scan_in_place(&mut x, MatrixProduct, Prefix::Inclusive).unwrap();
+        let expected = items.iter().scan([1, 0, 0, 1], |product, &item| {
+            *product = MatrixProduct.apply(*product, item);
+            Some(*product)
+        });
+        assert_items(&x.to_vec().unwrap(), &expected.collect::<Vec<_>>());
+    }
+
+    fn lengths_become_offsets(gpu) {
+        for len in sweep_lengths(gpu) {
+            let offsets = gpu.offsets(&gpu.upload(&vec![u32::MAX; len]).unwrap()).unwrap();
+            assert_items(&offsets.to_vec().unwrap(), &(0..=len as u64).map(|nth| nth * u64::from(u32::MAX)).collect::<Vec<_>>());
+        }
+        assert_eq!(gpu.offsets(&gpu.upload(&[1, u64::MAX - 1, 0, 1, 1]).unwrap()).err(), Some(Error::Overflow { index: 4 }));
+        let (stream, x) = (gpu.stream().unwrap(), gpu.upload(&[1_u8; 3]).unwrap());
+        assert_refused(stream.offsets(&x, &mut gpu.zeros(3).unwrap()), "output");
+    }
+
+    fn a_panic_hangs_no_later_tile(gpu) {
+        let mut items = vec![1; scaled(gpu, 20_000, 3_000_000)];
+        items[4100] = i32::MIN;
+        let x = gpu.upload(&items).unwrap();
+        assert!(matches!(gpu.scan(&x, Picky, Prefix::Inclusive), Err(Error::Panic(_))));
+        let rest = gpu.scan(x.slice(4101..).unwrap(), Picky, Prefix::Exclusive(0)).unwrap();
+        assert_items(&rest.to_vec().unwrap(), &(0..rest.len() as i32).collect::<Vec<_>>());
+    }
+
+    /// Other streams keep the card full meanwhile, and tiles finish in a new order every time.
+    fn floats_repeat_bit_for_bit_under_load(gpu) {
+        let mut rng = rng();
+        let items: Vec<f64> = (0..scaled(gpu, 9000, 1_000_000)).map(|_| rng.f64() - 0.5).collect();
+        let (x, keys) = (gpu.upload(&items).unwrap(), gpu.zeros::<u32>(items.len()).unwrap());
+        let run = |stream: &warpfold::Stream| {
+            let (mut scanned, mut key, mut sum, mut count) = (gpu.zeros::<f64>(x.len())?, gpu.zeros(1)?, gpu.zeros(1)?, gpu.zeros(1)?);
+            stream.scan(&x, Sum, Prefix::Inclusive, &mut scanned)?;
+            stream.reduce_by_key(&keys, &x, Equality, Total, (&mut key, &mut sum), &mut count)?;
+            stream.wait()?;
+            Ok::<_, Error>((gpu.sum(&scanned)?, gpu.download(scanned.slice(x.len() - 9..)?)?, sum.to_vec()?))
+        };
+        let first = run(&gpu.stream().unwrap()).unwrap();
+        std::thread::scope(|scope| {
+            for _ in 0..4 {
+                scope.spawn(|| {
+                    let stream = gpu.stream().unwrap();
+                    (0..scaled(gpu, 2, 50)).for_each(|_| assert_eq!(run(&stream).as_ref(), Ok(&first)));
+                });
+            }
+        });
+    }
+}
