@@ -3,8 +3,11 @@
 use crate::case::Case;
 use crate::data::Pools;
 use criterion::{Criterion, SamplingMode, Throughput};
+use cudarc::driver::{CudaContext, CudaSlice, CudaStream};
+use std::mem::ManuallyDrop;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
-use warpfold::{Buffer, Device, Result, Stream};
+use warpfold::{Buffer, Device, Plain, Result, Stream, View};
 
 /// A run has enough calls to move this much, so that starting and ending it adds under 0.5%.
 const RUN_BYTES: usize = 6 << 30;
@@ -19,6 +22,7 @@ pub struct Clock {
     pub gpu: Device,
     pub stream: Stream,
     pub pools: Pools,
+    cudarc: Arc<CudaStream>,
     flush: Buffer<u8>,
     criterion: Criterion,
 }
@@ -44,9 +48,20 @@ impl Clock {
             gpu: gpu.clone(),
             stream: gpu.stream()?,
             pools: Pools::default(),
+            cudarc: CudaContext::new(0)
+                .and_then(|context| context.new_stream())
+                .expect("cannot start cudarc"),
             flush: gpu.zeros(FLUSH_BYTES)?,
             criterion,
         })
+    }
+
+    /// The same memory, as cudarc's slices.
+    pub fn lend<T: Plain>(&self, views: &[View<T>]) -> Vec<ManuallyDrop<CudaSlice<T>>> {
+        // SAFETY: the items are live, and the slices are never freed.
+        let lend =
+            |view: &View<T>| unsafe { self.cudarc.upgrade_device_ptr(view.address(), view.len()) };
+        views.iter().map(lend).map(ManuallyDrop::new).collect()
     }
 
     /// Times queued calls: replayed from a graph, which leaves only device time, or one by one.
@@ -56,9 +71,14 @@ impl Clock {
         bytes: usize,
         mut call: impl FnMut(&Stream, usize) -> Result<()>,
     ) -> Result<()> {
-        let (stream, calls) = (self.stream.clone(), calls(case, bytes));
+        let (via, calls) = (case.option("via", "graph"), calls(case, bytes));
+        let stream = if via == "cudarc" {
+            self.gpu.cudarc_stream(&self.cudarc)?
+        } else {
+            self.stream.clone()
+        };
         let mut queue = |stream: &Stream| (0..calls).try_for_each(|nth| call(stream, nth));
-        if case.option("via", "graph") == "graph" {
+        if via == "graph" {
             let graph = stream.capture(queue)?;
             self.time(case, bytes, &mut || graph.launch().and_then(|()| stream.wait()))
         } else {

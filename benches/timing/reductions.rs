@@ -130,8 +130,10 @@ where
             Ok(())
         })?;
     } else {
+        let lent = (case.option("via", "graph") == "cudarc").then(|| clock.lend(&inputs));
         clock.queued(case, bytes, |stream, nth| {
-            in_shape!(&lines, inputs[nth], |x| one: stream.reduce(x, reduction, &mut output), many: stream.reduce(x, reduction, &mut output))
+            let input = lent.as_ref().map_or(inputs[nth], |slices| (&*slices[nth]).view());
+            in_shape!(&lines, input, |x| one: stream.reduce(x, reduction, &mut output), many: stream.reduce(x, reduction, &mut output))
         })?;
     }
 

@@ -5,6 +5,10 @@
 pub mod case;
 pub mod devices;
 pub mod kernels;
+#[cfg(all(doctest, feature = "sim"))]
+mod manual;
+#[cfg(all(doctest, feature = "sim"))]
+mod misuse;
 pub mod reference;
 pub mod sample;
 

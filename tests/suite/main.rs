@@ -19,6 +19,8 @@ mod selection;
 mod shapes;
 #[cfg(feature = "sim")]
 mod simulator;
+#[cfg(feature = "cuda")]
+mod soak;
 mod statistics;
 mod streams;
 

@@ -1,0 +1,171 @@
+//! Running the operation in the shape that the arguments ask for.
+
+use crate::file::NpyArray;
+use crate::number::Text;
+use crate::{Arguments, Op, common};
+use anyhow::{Context, Result};
+use npyz::Deserialize;
+use warpfold::ops::{
+    ArgMax, ArgMaxSkipNan, ArgMin, ArgMinSkipNan, CastTo, Compare, CountIf, Map, Max, MaxSkipNan,
+    Min, MinSkipNan, NanToZero, Reduction, Total,
+};
+use warpfold::prelude::*;
+use warpfold::summary::{
+    ExactFloat, ExactSum, QuickExactSum, STATS, STATS_SKIP_NAN, Stats, StatsSkipNan,
+};
+use warpfold::{Builtin, Compiled, Element, Plain};
+
+/// How the items are divided among results.
+enum Lines {
+    All,
+    Axis { shape: Vec<usize>, axis: usize },
+    Segments(Buffer<i64>),
+}
+
+/// The device, and the shape that is asked for.
+struct Job {
+    gpu: Device,
+    lines: Lines,
+}
+
+/// Evaluates `$call` with `$x` as the items in the job's shape, and gives its results on the host.
+macro_rules! results {
+    ($job:expr, $items:expr, |$x:ident| $call:expr) => {{
+        let buffer = $job.gpu.upload($items)?;
+        let all = [buffer.len()];
+        match &$job.lines {
+            Lines::All => {
+                let $x = buffer.axis(&all, 0)?;
+                $call
+            }
+            Lines::Axis { shape, axis } => {
+                let $x = buffer.axis(shape, *axis)?;
+                $call
+            }
+            Lines::Segments(offsets) => {
+                let $x = buffer.segments(offsets);
+                $call
+            }
+        }?
+        .to_vec()?
+    }};
+}
+
+impl Job {
+    /// The job, and the items.
+    fn new<T: Deserialize + Copy>(
+        array: NpyArray,
+        arguments: &Arguments,
+    ) -> Result<(Self, Vec<T>)> {
+        let (items, shape) = array.read()?;
+        let offsets = arguments
+            .offsets
+            .as_ref()
+            .map(|path| NpyArray::open(path)?.read_offsets())
+            .transpose()?;
+        let axis = arguments.axis.map(|axis| {
+            let from_first =
+                if axis < 0 { shape.len().checked_add_signed(axis) } else { Some(axis as usize) };
+            from_first
+                .filter(|&axis| axis < shape.len())
+                .with_context(|| format!("the shape {shape:?} has no axis {axis}"))
+        });
+        let (axis, gpu) = (axis.transpose()?, common::device()?);
+        let lines = match (axis, offsets) {
+            (Some(axis), _) => Lines::Axis { shape, axis },
+            (_, Some(offsets)) => Lines::Segments(gpu.upload(&offsets)?),
+            _ => Lines::All,
+        };
+        Ok((Self { gpu, lines }, items))
+    }
+
+    fn print<T, R, K>(
+        &self,
+        items: &[T],
+        reduction: R,
+        print: impl Fn(R::Output) -> Option<String>,
+    ) -> Result<Vec<String>>
+    where
+        T: Plain + Compiled<R, Builtin>,
+        R: Reduction<T, K>,
+        K: Plain,
+    {
+        let results = results!(self, items, |x| self.gpu.reduce(x, reduction));
+        Ok(results.into_iter().map(|result| print(result).unwrap_or("none".into())).collect())
+    }
+
+    /// A whole input with no items has no extreme, while an empty row or segment has the identity.
+    fn extreme<T: Text>(&self, items: &[T]) -> impl Fn(T) -> Option<String> {
+        let exists = !(items.is_empty() && matches!(self.lines, Lines::All));
+        move |value| exists.then(|| value.print())
+    }
+
+    fn plain<T>(&self, items: &[T], arguments: &Arguments) -> Result<Vec<String>>
+    where
+        T: Element<Total: Text> + Text + CastTo<f64> + Compiled<Stats, Builtin>,
+    {
+        match arguments.op {
+            Op::Sum | Op::ExactSum => self.print(items, Total, |sum| Some(sum.print())),
+            Op::Min => self.print(items, Min, self.extreme(items)),
+            Op::Max => self.print(items, Max, self.extreme(items)),
+            Op::Argmin => self.print(items, ArgMin, located),
+            Op::Argmax => self.print(items, ArgMax, located),
+            Op::Mean => self.print(items, STATS, |stats| stats.mean().map(f64::print)),
+            Op::Variance => self.print(items, STATS, |stats| stats.variance(0).map(f64::print)),
+            Op::Count => {
+                let nothing = Compare::between(T::TOP, T::BOTTOM);
+                let wanted = T::parse(arguments.value.as_deref().unwrap_or_default())?
+                    .map_or(nothing, Compare::equal);
+                self.print(items, CountIf(wanted), |count| Some(count.print()))
+            }
+        }
+    }
+}
+
+fn located<T: Text>(pair: ItemOffsetPair<T>) -> Option<String> {
+    pair.get().map(|pair| format!("{} {}", pair.offset, pair.value.print()))
+}
+
+/// Their sum is already exact, and none is NaN.
+pub fn whole_numbers<T>(array: NpyArray, arguments: &Arguments) -> Result<Vec<String>>
+where
+    T: Element<Total: Text> + Text + Deserialize + CastTo<f64> + Compiled<Stats, Builtin>,
+{
+    let (job, items) = Job::new::<T>(array, arguments)?;
+    job.plain(&items, arguments)
+}
+
+/// `Exact` is the type that the exact sum is rounded to.
+pub fn floats<T, Exact>(array: NpyArray, arguments: &Arguments) -> Result<Vec<String>>
+where
+    T: Element<Total: Text> + Text + Deserialize + CastTo<f64> + CastTo<Exact>,
+    T: Compiled<Stats, Builtin>
+        + Compiled<StatsSkipNan, Builtin>
+        + Compiled<Map<NanToZero, Total>, Builtin>,
+    T: Compiled<MinSkipNan, Builtin> + Compiled<MaxSkipNan, Builtin>,
+    T: Compiled<ArgMinSkipNan, Builtin> + Compiled<ArgMaxSkipNan, Builtin>,
+    Exact: Text + ExactFloat + Compiled<QuickExactSum, Builtin> + Compiled<ExactSum, Builtin>,
+{
+    let (job, items) = Job::new::<T>(array, arguments)?;
+    match (arguments.op, arguments.skip_nan) {
+        (Op::ExactSum, skip_nan) => {
+            let term = |&item: &T| {
+                CastTo::<Exact>::cast(if skip_nan && item.is_nan() { T::ZERO } else { item })
+            };
+            let sums = results!(job, &items.iter().map(term).collect::<Vec<_>>(), |x| job
+                .gpu
+                .exact_sum(x));
+            Ok(sums.into_iter().map(Text::print).collect())
+        }
+        (Op::Sum, true) => job.print(&items, Map(NanToZero, Total), |sum| Some(sum.print())),
+        (Op::Min, true) => job.print(&items, MinSkipNan, job.extreme(&items)),
+        (Op::Max, true) => job.print(&items, MaxSkipNan, job.extreme(&items)),
+        (Op::Argmin, true) => job.print(&items, ArgMinSkipNan, located),
+        (Op::Argmax, true) => job.print(&items, ArgMaxSkipNan, located),
+        (Op::Mean, true) => job.print(&items, STATS_SKIP_NAN, |stats| stats.mean().map(f64::print)),
+        (Op::Variance, true) => {
+            job.print(&items, STATS_SKIP_NAN, |stats| stats.variance(0).map(f64::print))
+        }
+        _ => job.plain(&items, arguments),
+    }
+}
