@@ -14,7 +14,7 @@ const THREADS: usize = COLUMN_THREADS as usize;
 const TILE_COLUMNS: usize = 128;
 
 /// How many blocks each multiprocessor should get, if there are rows enough.
-const BLOCKS_PER_MULTIPROCESSOR: usize = 8;
+const BLOCKS_PER_MULTIPROCESSOR: usize = 5;
 
 /// The fewest batches for a thread before rows are shared out further, which costs a meeting.
 const LEAST_BATCHES: usize = 4;

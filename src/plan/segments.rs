@@ -18,7 +18,7 @@ const BLOCK_WARPS: usize = SEGMENT_THREADS as usize / LANES;
 const SEGMENT_BYTES: usize = 32;
 
 /// Up to this, a segment is reduced an item at a time by a lane that has others too.
-const TINY_SEGMENT_BYTES: usize = 32;
+const TINY_SEGMENT_BYTES: usize = 16;
 
 /// The least work for a warp. Less splits more segments, and spends more on finding the cuts.
 const LEAST_CHUNK_BYTES: usize = 4 << 10;
@@ -102,18 +102,7 @@ pub unsafe fn segments<S: Source, R: Reduction<S::Item, K>, K: Plain>(
             cutter,
             Grid::new((cuts.warps + 1).div_ceil(CUTS_PER_BLOCK), CUT_THREADS),
         )?;
-        let kernel = Segments {
-            task: order.task(call, source),
-            bounds,
-            cuts,
-            tree,
-            tiny_len,
-            early_warps: (busy * tune("S_EARLY", 1)) as u32,
-            chunk_items: (chunk * len / work) as u32,
-            flags: tune("S_F", 15) as u32,
-            grain: in_items(tune("S_GRAIN", 64)) as u32,
-            early_steps: tune("S_STEPS", 2) as u32,
-        };
+        let kernel = Segments { task: order.task(call, source), bounds, cuts, tree, tiny_len };
         call.launch(image, kernel, Grid::new((warps / BLOCK_WARPS) as u32, SEGMENT_THREADS))
     }
 }

@@ -1,6 +1,7 @@
 //! The plan for a flat array, an image, or long rows.
 
 use super::{LANES, Order, tune};
+use crate::kernel::Kernel;
 use crate::ops::Reduction;
 use crate::queue::{Call, Region};
 use crate::{Grid, Plain, Result};
@@ -19,8 +20,11 @@ const LEAST_BLOCK_BYTES: usize = 16 << 10;
 /// The most that a block takes. Less evens out the end of a large launch, but is more to collect.
 const MOST_BLOCK_BYTES: usize = 256 << 10;
 
-/// How many blocks each multiprocessor gets before blocks start to grow.
-const BLOCKS_PER_MULTIPROCESSOR: usize = 8;
+/// How many blocks each multiprocessor gets before rows are no longer split to make more.
+const ROW_BLOCKS_PER_MULTIPROCESSOR: usize = 2;
+
+/// Up to this, an input is asked for before earlier work ends. More would only compete with that work.
+const MOST_EARLY_BYTES: usize = 8 << 20;
 
 /// Bounds the time that the collecting block spends alone.
 const MOST_PARTS: usize = 4096;
@@ -39,17 +43,21 @@ pub unsafe fn whole<S: Source, R: Reduction<S::Item, K>, K: Plain>(
     width: usize,
 ) -> Result<()> {
     let row_bytes = len * S::ITEM_BYTES;
-    let blocks = call.info().multiprocessors as usize * tune("W_BPS", BLOCKS_PER_MULTIPROCESSOR);
-    let block_bytes = (rows * row_bytes)
-        .div_ceil(blocks)
-        .clamp(tune("W_LEAST", LEAST_BLOCK_BYTES), tune("W_MOST", MOST_BLOCK_BYTES));
-    let parts = if row_bytes <= tune("W_SINGLE", SINGLE_BLOCK_BYTES) {
+    let in_turn = R::COMMUTATIVE && width == len;
+    let resident = Whole::<S, R, K>::MIN_BLOCKS as usize;
+    let blocks = call.info().multiprocessors as usize
+        * if rows > 1 { ROW_BLOCKS_PER_MULTIPROCESSOR } else { tune("W_BPS", resident) };
+    // Blocks that take packets in turn end together, so one wave of them is enough at any length.
+    let most_block_bytes = if in_turn && rows == 1 { usize::MAX } else { MOST_BLOCK_BYTES };
+    let block_bytes =
+        (rows * row_bytes).div_ceil(blocks).clamp(LEAST_BLOCK_BYTES, most_block_bytes);
+    let parts = if row_bytes <= SINGLE_BLOCK_BYTES {
         1
     } else {
-        ((row_bytes + block_bytes / 2) / block_bytes).clamp(1, tune("W_PARTS", MOST_PARTS))
+        ((row_bytes + block_bytes / 2) / block_bytes).clamp(1, MOST_PARTS)
     };
 
-    let (warp_items, parts) = if R::COMMUTATIVE && width == len && tune("W_TURN", 1) == 1 {
+    let (warp_items, parts) = if in_turn {
         // Aligning the packets may cost one of them.
         (0, parts.min((len / S::PACKET_ITEMS).saturating_sub(1) / WHOLE_THREADS as usize))
     } else {
@@ -58,7 +66,7 @@ pub unsafe fn whole<S: Source, R: Reduction<S::Item, K>, K: Plain>(
         (warp_items, len.div_ceil(warp_items * WARPS))
     };
     let parts = parts.max(1) as u32;
-    let early_blocks = call.info().multiprocessors * tune("EARLY", 8) as u32;
+    let early = rows * row_bytes <= tune("EARLY", MOST_EARLY_BYTES);
     let scratch_bytes =
         if parts > 1 { rows as u64 * Whole::<S, R, K>::scratch_bytes(parts) } else { 0 };
     let scratch = call.scratch(Region::Zeroed, scratch_bytes)?;
@@ -76,7 +84,7 @@ pub unsafe fn whole<S: Source, R: Reduction<S::Item, K>, K: Plain>(
             scratch,
             first_offset,
             to_host,
-            early_blocks,
+            early,
         };
         call.launch(image, kernel, Grid::new([rows as u32, parts, 1], WHOLE_THREADS))
     }

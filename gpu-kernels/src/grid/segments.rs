@@ -36,13 +36,6 @@ pub struct Segments<S: Source, R: Reduction<S::Item, K>, K> {
     pub tree: Tree,
     /// The most items in a tiny segment. Less than a chunk.
     pub tiny_len: u32,
-    /// How many warps may start before the cuts are known.
-    pub early_warps: u32,
-    /// The likely items in a chunk.
-    pub chunk_items: u32,
-    pub flags: u32,
-    pub grain: u32,
-    pub early_steps: u32,
 }
 
 /// A warp and its work. Segments are numbered from the chunk's first.
@@ -75,21 +68,9 @@ impl Crew {
 
 impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Kernel for Segments<S, R, K> {
     const MAX_THREADS: u32 = SEGMENT_THREADS;
-    const MIN_BLOCKS: u32 = Task::<S, R, K>::blocks_for(32, SEGMENT_THREADS);
+    const MIN_BLOCKS: u32 =
+        Task::<S, R, K>::blocks_for(if size_of::<R::Acc>() > 8 { 24 } else { 32 }, SEGMENT_THREADS);
     const LAYOUT: u64 = Task::<S, R, K>::LAYOUT;
-
-    /// Keeps memory busy while the cuts are found, by guessing that the segments cover the input evenly.
-    #[inline]
-    fn warm_up(&self) {
-        let index = arch::block_index()[0] * WARPS as u32 + arch::thread_index()[0] / WARP_LANES;
-        if index < self.early_warps {
-            let start = u64::from(index) * u64::from(self.chunk_items);
-            self.prefetch_items(
-                start,
-                start + u64::from(self.early_steps * WARP_LANES * self.grain),
-            );
-        }
-    }
 
     #[inline]
     fn run(&self) {
@@ -117,18 +98,6 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Kernel for Segments<S, R, K>
 }
 
 impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Segments<S, R, K> {
-    /// Asks for those of the items `from..to` that exist to be cached.
-    #[inline]
-    fn prefetch_items(&self, from: u64, to: u64) {
-        let (mut index, to) =
-            (from + u64::from(arch::lane() * self.grain), to.min(self.bounds.limit));
-        while index < to {
-            // SAFETY: it is below the limit.
-            unsafe { self.task.source.skip(index).prefetch(true) };
-            index += u64::from(WARP_LANES * self.grain);
-        }
-    }
-
     /// Reduces the window's tiny segments, lists the others, and gives their number.
     ///
     /// Gives `None` after reporting a bad segment: any later one in the chunk is not the first.
@@ -157,22 +126,9 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Segments<S, R, K> {
             return None;
         }
 
-        if self.flags & 1 != 0 {
-            let ahead = window + place(count) - lane + lane * count as u32;
-            // SAFETY: a chunk's segments exist.
-            unsafe { bounds.prefetch(ahead < chunk.segments, ahead) };
-        }
-        if self.flags & 6 != 0 {
-            let (from, to) =
-                (warp.shuffle(segments[0].begin, 0), warp.shuffle(segments[count - 1].end, 31));
-            let span = to.saturating_sub(from).min(const { 8192 / S::ITEM_BYTES as u64 });
-            if self.flags & 2 != 0 {
-                self.prefetch_items(from, from + span);
-            }
-            if self.flags & 4 != 0 && span < const { 4096 / S::ITEM_BYTES as u64 } {
-                self.prefetch_items(to, to + span);
-            }
-        }
+        let ahead = window + place(count) - lane + lane * count as u32;
+        // SAFETY: a chunk's segments exist.
+        unsafe { bounds.prefetch(ahead < chunk.segments, ahead) };
 
         let mut waiting = 0;
         let ranges = core::array::from_fn(|nth| {
@@ -207,13 +163,6 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Segments<S, R, K> {
         let seat = Seat::take(warp, lanes_for::<S>(end - begin, R::COMMUTATIVE), waiting);
         let (index, begin, len) = warp.shuffle((index, begin, end - begin), seat.nth);
         let (active, segment) = (seat.nth < seat.segments, crew.chunk.first + u64::from(index));
-
-        if self.flags & 8 != 0 {
-            let next = warp.shuffle(end, seat.segments - 1);
-            if seat.segments < waiting {
-                self.prefetch_items(next, next + const { 2048 / S::ITEM_BYTES as u64 });
-            }
-        }
 
         // Only a segment that takes the whole warp can be split.
         let len = if active { len } else { 0 };

@@ -33,7 +33,7 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Task<S, R, K> {
     pub(super) const fn blocks_for(warps: u32, threads: u32) -> u32 {
         let warps = match (size_of::<R::Acc>(), S::BATCH_ITEMS * S::ITEM_BYTES) {
             (..=16, ..=64) => warps,
-            (..=32, ..=96) => 32,
+            (..=32, ..=96) if warps >= 32 => 32,
             (..=80, _) => 24,
             (..=160, _) => 16,
             _ => 8,

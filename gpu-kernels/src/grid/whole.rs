@@ -36,8 +36,8 @@ pub struct Whole<S: Source, R: Reduction<S::Item, K>, K> {
     pub first_offset: u64,
     /// Whether the output is a mailbox that the host polls, for the accumulator of at least one item.
     pub to_host: bool,
-    /// How many blocks may start before earlier work has ended.
-    pub early_blocks: u32,
+    /// Whether to ask for the first items before earlier work has ended.
+    pub early: bool,
 }
 
 impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Kernel for Whole<S, R, K> {
@@ -47,8 +47,8 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Kernel for Whole<S, R, K> {
 
     #[inline]
     fn warm_up(&self) {
-        let ([row, part, _], [rows, parts, _]) = (arch::block_index(), arch::grid_dim());
-        if self.warp_items == 0 && part * rows + row < self.early_blocks {
+        let ([row, part, _], [_, parts, _]) = (arch::block_index(), arch::grid_dim());
+        if self.warp_items == 0 && self.early {
             let (rank, threads) =
                 (part * WHOLE_THREADS + arch::thread_index()[0], parts * WHOLE_THREADS);
             for nth in 0..S::BATCH_PACKETS as u32 {

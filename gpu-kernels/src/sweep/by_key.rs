@@ -9,7 +9,7 @@ use crate::grid::{Task, or_zeroed};
 use crate::instance::mix;
 use crate::ops::{Predicate, Reduction};
 use crate::report::{Fault, Report};
-use crate::thread::{Array, Job, Source};
+use crate::thread::{Array, Job};
 use core::mem::MaybeUninit;
 
 /// Writes the first key of each run, and the result of the reduction over its values.
@@ -28,7 +28,7 @@ pub struct Open<Key: Copy, Acc> {
     heads: u32,
     /// The summary of the values since the latest head, or since the start of the stretch.
     acc: Acc,
-    last_key: MaybeUninit<Key>,
+    last_key: Key,
 }
 
 impl<Key: Plain, Eq: Predicate<(Key, Key)>, V: Plain, R: Reduction<V, K>, K: Plain>
@@ -58,9 +58,9 @@ impl<Key: Plain, Eq: Predicate<(Key, Key)>, V: Plain, R: Reduction<V, K>, K: Pla
 impl<Key: Plain, Eq: Predicate<(Key, Key)>, V: Plain, R: Reduction<V, K>, K: Plain> Stage
     for ByKeyStage<Key, Eq, V, R, K>
 {
-    type Loaded = (MaybeUninit<Key>, MaybeUninit<V>);
+    type Source = (Array<Key>, Array<V>);
     /// The accumulator is that of the open run just before the item. The stretch's first item has none.
-    type Held = (MaybeUninit<Key>, MaybeUninit<R::Acc>, Slot);
+    type Held = (Key, MaybeUninit<R::Acc>, Slot);
     type Local = Open<Key, R::Acc>;
     /// How many heads there are, and the summary of the values since the latest.
     type Carry = (u64, R::Acc);
@@ -73,29 +73,20 @@ impl<Key: Plain, Eq: Predicate<(Key, Key)>, V: Plain, R: Reduction<V, K>, K: Pla
     }
 
     #[inline]
-    unsafe fn prefetch(&self, wanted: bool, offset: u64) {
-        // SAFETY: the caller's promise.
-        unsafe { (self.keys.source, self.values).skip(offset).prefetch(wanted) }
-    }
-
-    #[inline]
-    unsafe fn load(&self, row: Row) -> MaybeUninit<Self::Loaded> {
-        let (keys, values) = row.within((self.keys.source, self.values));
-        // SAFETY: the caller's promise.
-        unsafe { MaybeUninit::new((keys.read(row.has_item()), values.read(row.has_item()))) }
+    fn source(&self) -> Self::Source {
+        (self.keys.source, self.values)
     }
 
     #[inline]
     unsafe fn scan(
         &self,
         row: Row,
-        loaded: MaybeUninit<Self::Loaded>,
+        (key, value): (Key, V),
         local: Option<Self::Local>,
     ) -> (MaybeUninit<Self::Held>, Self::Local) {
         let (lanes, lane) = (row.warp.lanes(), row.warp.lane());
         // SAFETY: the caller's promise. The lanes with items have values, and the last of them the open run's.
         unsafe {
-            let (key, value) = loaded.assume_init();
             let (head, last_key) = self.keys.heads(row, key, local.map(|local| local.last_key));
             let marks = Marks::new(row, head);
             let own_head = (marks.below | u32::from(head) << lane).checked_ilog2();
@@ -103,7 +94,7 @@ impl<Key: Plain, Eq: Predicate<(Key, Key)>, V: Plain, R: Reduction<V, K>, K: Pla
             let (mut own, (takes_part, last)) =
                 (or_zeroed(self.job.0.empty()), row.scanning(self.pads()));
             if row.has_item() {
-                own.write(self.job.0.map(value.assume_init(), row.offset()));
+                own.write(self.job.0.map(value, row.offset()));
             }
             let mut own = lanes.scan_runs(
                 own,
@@ -152,7 +143,7 @@ impl<Key: Plain, Eq: Predicate<(Key, Key)>, V: Plain, R: Reduction<V, K>, K: Pla
             let (Keys { output, compaction, .. }, runs) =
                 (self.keys, before.map_or(0, |before| before.0));
             let results = compaction.closing_window(self.results, runs);
-            compaction.window(output, runs).put(slot.rank(), || key.assume_init());
+            compaction.window(output, runs).put(slot.rank(), || key);
             if slot.is_marked() && !row.is_very_first() {
                 let closed = match before.filter(|_| slot.rank() == 0) {
                     Some((_, earlier)) if row.place() == 0 => earlier,

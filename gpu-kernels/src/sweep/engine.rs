@@ -111,8 +111,8 @@ impl Row {
 /// Each warp first scans its own stretch, a row at a time, and holds what each item will need. Once
 /// the warp knows what came before its stretch, each item is emitted.
 pub trait Stage: Plain {
-    /// What is read for one item.
-    type Loaded: Copy;
+    /// What is read.
+    type Source: Source;
     /// What is kept for one item.
     type Held: Copy;
     /// What a warp carries from row to row.
@@ -129,22 +129,17 @@ pub trait Stage: Plain {
         true
     }
 
-    /// # Safety
-    /// If `wanted`, the item exists.
-    unsafe fn prefetch(&self, wanted: bool, offset: u64);
+    /// Where the items are.
+    fn source(&self) -> Self::Source;
 
-    /// # Safety
-    /// The row's items exist. In a lane without one, the value means nothing.
-    unsafe fn load(&self, row: Row) -> MaybeUninit<Self::Loaded>;
-
-    /// Scans a row. `local` is `None` before the first.
+    /// Scans a row. `local` is `None` before the first. A lane past the end has the last item again.
     ///
     /// # Safety
-    /// `loaded` is the row's, and all lanes call it.
+    /// `item` is the row's, and all lanes call it.
     unsafe fn scan(
         &self,
         row: Row,
-        loaded: MaybeUninit<Self::Loaded>,
+        item: <Self::Source as Source>::Item,
         local: Option<Self::Local>,
     ) -> (MaybeUninit<Self::Held>, Self::Local);
 
@@ -191,7 +186,7 @@ impl<G: Stage> BinaryOp<G::Carry> for Combine<G> {
 
 impl<G: Stage> Sweep<G> {
     const ROWS: usize = {
-        let (loaded, held) = (size_of::<G::Loaded>(), size_of::<G::Held>());
+        let (loaded, held) = (G::Source::ITEM_BYTES, size_of::<G::Held>());
         match HELD_BYTES / if loaded > held { loaded } else { held } {
             0 => 1,
             rows @ ..MOST_ROWS => rows,
@@ -220,7 +215,42 @@ impl<G: Stage> Sweep<G> {
         let stride = (Self::TILE / u64::from(SWEEP_THREADS)) as u32;
         let offset = u64::from(tile) * Self::TILE + u64::from(arch::thread_index()[0] * stride);
         // SAFETY: it is within the input.
-        unsafe { self.stage.prefetch(offset < self.extent.len, offset) };
+        unsafe { self.stage.source().skip(offset).prefetch(offset < self.extent.len) };
+    }
+
+    /// The lane's item in each row of the stretch at `start`, or the last of the `len` items.
+    ///
+    /// The loads have no conditions. With one each, the compiler waits for a row before it asks for
+    /// the next, to save predicate registers.
+    ///
+    /// # Safety
+    /// The input has `len` items, at least one.
+    #[inline]
+    unsafe fn load(
+        &self,
+        warp: Warp,
+        start: u64,
+        len: u64,
+    ) -> [MaybeUninit<<G::Source as Source>::Item>; MOST_ROWS] {
+        let (mut items, source) = ([MaybeUninit::uninit(); MOST_ROWS], self.stage.source());
+        // SAFETY: every offset is below `len`.
+        unsafe {
+            if start + u64::from(Self::STRETCH) <= len {
+                let own = source.skip(start + u64::from(warp.lane()));
+                for nth in 0..Self::ROWS {
+                    items[nth] = own.skip(nth as u64 * u64::from(WARP_LANES)).read(true);
+                }
+            } else {
+                let first = start.min(len - 1);
+                let (source, last) = (source.skip(first), (len - 1 - first) as u32);
+                for nth in 0..Self::ROWS {
+                    items[nth] = source
+                        .skip(last.min(nth as u32 * WARP_LANES + warp.lane()).into())
+                        .read(true);
+                }
+            }
+        }
+        items
     }
 }
 
@@ -261,16 +291,13 @@ impl<G: Stage> Kernel for Sweep<G> {
             let items = len.saturating_sub(start).min(Self::STRETCH.into()) as u32;
             let row = |nth: usize| Row { warp, start, above: nth as u32 * WARP_LANES, items };
 
-            let mut loaded = [MaybeUninit::uninit(); MOST_ROWS];
-            for nth in 0..Self::ROWS {
-                loaded[nth] = stage.load(row(nth));
-            }
+            let loaded = self.load(warp, start, len);
             let (mut held, mut local) = ([MaybeUninit::uninit(); MOST_ROWS], None);
             for nth in 0..Self::ROWS {
                 if !stage.pads() && row(nth).above >= items {
                     break;
                 }
-                let (own, next) = stage.scan(row(nth), loaded[nth], local);
+                let (own, next) = stage.scan(row(nth), loaded[nth].assume_init(), local);
                 (held[nth], local) = (own, Some(next));
             }
 

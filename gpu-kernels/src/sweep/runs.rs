@@ -4,7 +4,6 @@ use super::compaction::{Marks, Slot};
 use super::engine::Row;
 use super::{Compaction, Stage};
 use crate::Plain;
-use crate::arch::Shuffle;
 use crate::instance::{fingerprint, mix};
 use crate::ops::{InequalityWrapper, Predicate};
 use crate::report::Report;
@@ -30,26 +29,18 @@ impl<Key: Plain, Eq: Predicate<(Key, Key)>> Keys<Key, Eq> {
     /// # Safety
     /// `key` is the row's, and all lanes call it.
     #[inline]
-    pub(super) unsafe fn heads(
-        &self,
-        row: Row,
-        key: MaybeUninit<Key>,
-        last: Option<MaybeUninit<Key>>,
-    ) -> (bool, MaybeUninit<Key>) {
-        let (lanes, lane) = (row.warp.lanes(), row.warp.lane());
-        // SAFETY: the caller's promise. Lanes with items have keys, and so has every offset before them.
-        unsafe {
-            // One turn of the warp brings each lane the key before its own, and lane 0 the last.
-            let turned = lanes.shuffle_maybe(key, Shuffle::From(lane.wrapping_sub(1) % 32));
-            let before_row = last.unwrap_or_else(|| {
-                self.source.skip(row.start.wrapping_sub(1)).read(row.start > 0 && row.has_item())
-            });
-            let previous = if lane == 0 { before_row } else { turned };
-            let head = row.has_item()
-                && (row.is_very_first()
-                    || self.differ.test((previous.assume_init(), key.assume_init())));
-            (head, turned)
-        }
+    pub(super) unsafe fn heads(&self, row: Row, key: Key, last: Option<Key>) -> (bool, Key) {
+        let (lane, follows) = (row.warp.lane(), row.start > 0 && row.has_item());
+        let before_row = last.unwrap_or_else(|| {
+            // SAFETY: every offset before an item has a key.
+            let before = unsafe { self.source.skip(row.start.wrapping_sub(1)).read(follows) };
+            // SAFETY: it was wanted.
+            if follows { unsafe { before.assume_init() } } else { key }
+        });
+        // One turn of the warp brings each lane the key before its own, and lane 0 the last.
+        let turned = row.warp.shuffle(key, lane.wrapping_sub(1) % 32);
+        let differs = self.differ.test((if lane == 0 { before_row } else { turned }, key));
+        (row.has_item() & (row.is_very_first() | differs), turned)
     }
 }
 
@@ -68,15 +59,15 @@ pub struct Heads<Key: Copy> {
     count: u32,
     /// The place of the latest, if there is one.
     latest: u32,
-    last_key: MaybeUninit<Key>,
+    last_key: Key,
 }
 
 impl<Key: Plain, Eq: Predicate<(Key, Key)>, const LENGTHS: bool> Stage
     for RunStage<Key, Eq, LENGTHS>
 {
-    type Loaded = Key;
+    type Source = Array<Key>;
     /// The slot's further number is the place of the head before.
-    type Held = (MaybeUninit<Key>, Slot);
+    type Held = (Key, Slot);
     type Local = Heads<Key>;
     /// How many heads there are, and the offset of the latest.
     type Carry = (u64, u64);
@@ -84,22 +75,15 @@ impl<Key: Plain, Eq: Predicate<(Key, Key)>, const LENGTHS: bool> Stage
     const LAYOUT: u64 = Keys::<Key, Eq>::LAYOUT;
 
     #[inline]
-    unsafe fn prefetch(&self, wanted: bool, offset: u64) {
-        // SAFETY: the caller's promise.
-        unsafe { self.keys.source.skip(offset).prefetch(wanted) }
-    }
-
-    #[inline]
-    unsafe fn load(&self, row: Row) -> MaybeUninit<Key> {
-        // SAFETY: the caller's promise.
-        unsafe { row.within(self.keys.source).read(row.has_item()) }
+    fn source(&self) -> Self::Source {
+        self.keys.source
     }
 
     #[inline]
     unsafe fn scan(
         &self,
         row: Row,
-        key: MaybeUninit<Key>,
+        key: Key,
         local: Option<Heads<Key>>,
     ) -> (MaybeUninit<Self::Held>, Heads<Key>) {
         // SAFETY: the caller's promise.
@@ -143,7 +127,7 @@ impl<Key: Plain, Eq: Predicate<(Key, Key)>, const LENGTHS: bool> Stage
         unsafe {
             let ((key, slot), (runs, latest)) = (held.assume_init(), before.unwrap_or_default());
             let lengths = compaction.closing_window(self.lengths, runs);
-            compaction.window(output, runs).put(slot.rank(), || key.assume_init());
+            compaction.window(output, runs).put(slot.rank(), || key);
             if LENGTHS && !row.is_very_first() {
                 lengths.put(slot.rank(), || {
                     if slot.rank() > 0 {

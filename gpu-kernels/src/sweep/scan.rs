@@ -51,7 +51,7 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> ScanStage<S, R, K> {
 }
 
 impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Stage for ScanStage<S, R, K> {
-    type Loaded = S::Item;
+    type Source = S;
     /// The scan within the stretch. An exclusive one has nothing for its first item.
     type Held = R::Acc;
     type Local = R::Acc;
@@ -65,22 +65,15 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Stage for ScanStage<S, R, K>
     }
 
     #[inline]
-    unsafe fn prefetch(&self, wanted: bool, offset: u64) {
-        // SAFETY: the caller's promise.
-        unsafe { self.source.skip(offset).prefetch(wanted) }
-    }
-
-    #[inline]
-    unsafe fn load(&self, row: Row) -> MaybeUninit<S::Item> {
-        // SAFETY: the caller's promise.
-        unsafe { row.within(self.source).read(row.has_item()) }
+    fn source(&self) -> Self::Source {
+        self.source
     }
 
     #[inline]
     unsafe fn scan(
         &self,
         row: Row,
-        item: MaybeUninit<S::Item>,
+        item: S::Item,
         local: Option<R::Acc>,
     ) -> (MaybeUninit<R::Acc>, R::Acc) {
         let (lanes, lane) = (row.warp.lanes(), row.warp.lane());
@@ -88,7 +81,7 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Stage for ScanStage<S, R, K>
         unsafe {
             let mut own = or_zeroed(self.job.0.empty());
             if row.has_item() {
-                own.write(self.job.0.map(item.assume_init(), row.offset()));
+                own.write(self.job.0.map(item, row.offset()));
             }
             let (takes_part, last) = row.scanning(self.pads());
             let mut own =

@@ -56,8 +56,8 @@ pub struct SelectStage<S, C> {
 }
 
 impl<S: Source, C: Chooser<S::Item>> Stage for SelectStage<S, C> {
-    type Loaded = S::Item;
-    type Held = (MaybeUninit<C::Kept>, Slot);
+    type Source = S;
+    type Held = (C::Kept, Slot);
     /// How many were kept.
     type Local = u32;
     type Carry = u64;
@@ -65,30 +65,19 @@ impl<S: Source, C: Chooser<S::Item>> Stage for SelectStage<S, C> {
     const LAYOUT: u64 = mix(fingerprint::<S::Item>(), fingerprint::<C>());
 
     #[inline]
-    unsafe fn prefetch(&self, wanted: bool, offset: u64) {
-        // SAFETY: the caller's promise.
-        unsafe { self.source.skip(offset).prefetch(wanted) }
-    }
-
-    #[inline]
-    unsafe fn load(&self, row: Row) -> MaybeUninit<S::Item> {
-        // SAFETY: the caller's promise.
-        unsafe { row.within(self.source).read(row.has_item()) }
+    fn source(&self) -> Self::Source {
+        self.source
     }
 
     #[inline]
     unsafe fn scan(
         &self,
         row: Row,
-        item: MaybeUninit<S::Item>,
+        item: S::Item,
         local: Option<u32>,
     ) -> (MaybeUninit<Self::Held>, u32) {
-        let (mut kept, mut chosen) = (MaybeUninit::uninit(), false);
-        if row.has_item() {
-            // SAFETY: the caller's promise.
-            let choice = self.chooser.choose(unsafe { item.assume_init() });
-            (kept, chosen) = (MaybeUninit::new(choice.0), choice.1);
-        }
+        let (kept, passes) = self.chooser.choose(item);
+        let chosen = passes & row.has_item();
         let (marks, earlier) = (Marks::new(row, chosen), local.unwrap_or(0));
         let slot = Slot::new(chosen, earlier + marks.below.count_ones(), 0);
         (MaybeUninit::new((kept, slot)), earlier + marks.all.count_ones())
@@ -109,9 +98,7 @@ impl<S: Source, C: Chooser<S::Item>> Stage for SelectStage<S, C> {
         // SAFETY: the caller's promise; each chosen item has its own rank.
         unsafe {
             let (kept, slot) = held.assume_init();
-            self.compaction
-                .window(self.output, before.unwrap_or(0))
-                .put(slot.rank(), || kept.assume_init());
+            self.compaction.window(self.output, before.unwrap_or(0)).put(slot.rank(), || kept);
         }
     }
 

@@ -108,6 +108,11 @@ impl<T: Plain, R: Reduction<T, K>, K: Plain> Job<T, R, K> {
             let (from, offset, left) = (source.skip(index), offset + index, packets - packet);
             // SAFETY: `left` packets from there lie below `len`, and peeling has aligned them.
             unsafe {
+                // A large accumulator leaves room for few warps, and keeps each long from its next load.
+                for nth in 0..if size_of::<R::Acc>() > 16 { batch_packets } else { 0 } {
+                    let ahead = threads * batch_packets + nth * stride;
+                    from.skip(u64::from(ahead) * u64::from(packet_items)).prefetch(ahead < left);
+                }
                 with_packet_items!(S, N => self.0.fold(&mut acc, &match const { Self::peels::<S>() } {
                 true => load_batch::<S, N, true>(from, offset, stride, left),
                 false => load_batch_anywhere::<S, N>(from, offset, stride, left),

@@ -56,17 +56,10 @@ impl Loader {
                     .replace(".minnctapersm", "//")
                     .replace(".maxntid", &format!(".maxnreg {n} //")),
             }; // TUNE
-            let ptx = ptx.replace(
-                "@p ld.global.",
-                [
-                    "@p ld.global.",
-                    "@p ld.global.L2::128B.",
-                    "@p ld.global.L2::256B.",
-                    "@p ld.global.nc.",
-                    "@p ld.global.L1::no_allocate.",
-                    "@p ld.global.cs.",
-                ][crate::plan::tune("LD", 0)],
-            ); // TUNE
+            let ptx = match crate::plan::tune("LD", 0) {
+                0 => ptx.replace("nanosleep.u32 0;", ""),
+                n => ptx.replace("nanosleep.u32 0;", &format!("nanosleep.u32 {};", 50 * n)),
+            }; // TUNE
             let name =
                 ptx.split_once(".entry ").and_then(|(_, rest)| rest.split(['(', '\n']).next());
             let module = Module::from_ptx(&ptx, &[])
