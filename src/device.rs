@@ -12,7 +12,8 @@ use std::sync::Arc;
 ///
 /// Clones are the same device, and any thread may use one. It works in the GPU's primary context, as
 /// cust, cudarc and the CUDA runtime do, and leaves the calling thread's current context as it was.
-/// Blocking calls run on CUDA's default stream, so they come after work queued on cust's streams.
+/// Blocking calls run on CUDA's default stream, so they come after work queued on any stream that was
+/// not made non-blocking.
 #[derive(Clone)]
 pub struct Device(Arc<Shared>);
 

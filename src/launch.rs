@@ -22,6 +22,7 @@ pub struct Grid {
 
 /// One dimension as a number, or two or three as an array.
 pub trait Dimensions {
+    /// The extent along x, y and z.
     fn three(self) -> [u32; 3];
 }
 

@@ -42,7 +42,7 @@ pub use input::{
     Columns, Counted, Index, Items, ItemsMut, Matrix, Rows, Segments, Sequence, Shape, View,
     ViewMut,
 };
-pub use launch::{Binder, Grid};
+pub use launch::{Binder, Dimensions, Grid};
 pub use queue::{Graph, Stream};
 pub use sweep::Prefix;
 pub use warpfold_kernels::{

@@ -27,7 +27,9 @@ def time_ours(executable: Path, cases: Path) -> dict[str, tuple[int, float]]:
     """The bytes and the median microseconds of each case, by its line."""
     with tempfile.TemporaryDirectory() as home:
         environment = os.environ | {"WARPFOLD_CASES": str(cases), "CRITERION_HOME": home}
-        subprocess.run([executable, "--bench", "--quiet"], env=environment, check=True, stdout=subprocess.DEVNULL)
+        run = subprocess.run([executable, "--bench", "--quiet"], env=environment, capture_output=True, text=True)
+        if run.returncode:
+            raise SystemExit(run.stderr[-2000:])
         times = {}
         for path in Path(home).glob("*/*/new/benchmark.json"):
             about = json.loads(path.read_text())

@@ -110,13 +110,6 @@ impl Clock {
             run().expect("a call failed while it was timed");
             start.elapsed()
         };
-        if std::env::var("TUNE").is_ok() {
-            let mut times: Vec<_> = (0..7).map(|_| timed_run()).collect();
-            times.sort();
-            let us = times[3].as_secs_f64() * 1e6 / calls as f64;
-            println!("{} {us:.2}us {:.0}", case.name, bytes as f64 / us / 1e3);
-            return Ok(());
-        }
         let mut group = self.criterion.benchmark_group(case.family);
         group.sampling_mode(SamplingMode::Flat).throughput(Throughput::BytesDecimal(bytes as u64));
         group.bench_function(case.name, |bencher| {

@@ -35,14 +35,6 @@ fn main() -> Result<()> {
         lines.filter(|line| !line.is_empty() && !line.starts_with('#') && line.contains(&wanted))
     {
         let case = Case::parse(line);
-        // TUNE
-        let tuned: Vec<_> = line
-            .split(' ')
-            .filter_map(|w| w.split_once('='))
-            .filter(|(k, _)| k.starts_with(|c: char| c.is_ascii_uppercase()))
-            .collect();
-        // SAFETY: temporary.
-        tuned.iter().for_each(|(k, v)| unsafe { env::set_var(k, v) });
         match (case.op, case.shape[0]) {
             (_, "warp" | "block") => collectives::time(&mut clock, &case)?,
             ("scan" | "select", _) | (_, "runs") => sweeps::time(&mut clock, &case)?,
@@ -51,8 +43,6 @@ fn main() -> Result<()> {
             }
             _ => reductions::time(&mut clock, &case)?,
         }
-        // SAFETY: temporary.
-        tuned.iter().for_each(|(k, _)| unsafe { env::remove_var(k) });
     }
     Ok(())
 }

@@ -151,9 +151,6 @@ fn first_wrong<T: Item>(
     is_right: &(dyn Fn(usize, &Summary) -> bool + Sync),
 ) -> Option<usize> {
     let wanted = T::at(0.75).to_f64();
-    if std::env::var("NOCHECK").is_ok() {
-        return None;
-    } // TUNE
     (0..lines.results(items.len())).into_par_iter().find_first(|&nth| {
         let (first, len, step) = lines.line(items.len(), nth);
         !is_right(nth, &Summary::of(len, wanted, |at| items[first + at * step].to_f64()))

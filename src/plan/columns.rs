@@ -1,6 +1,6 @@
 //! The plan for columns.
 
-use super::{Order, tune};
+use super::Order;
 use crate::ops::Reduction;
 use crate::queue::{Call, Region};
 use crate::{Grid, Plain, Result};
@@ -44,14 +44,12 @@ pub unsafe fn columns<S: Source, R: Reduction<S::Item, K>, K: Plain>(
         return Ok(());
     }
     let batch = Columns::<S, R, K>::BATCH_ROWS as usize;
-    let blocks = call.info().multiprocessors as usize * tune("C_BPS", BLOCKS_PER_MULTIPROCESSOR);
+    let blocks = call.info().multiprocessors as usize * BLOCKS_PER_MULTIPROCESSOR;
     // A small input is spread thin, since its time is all latency.
-    let least_rows = batch
-        * (columns * rows / (blocks * THREADS * batch)).clamp(1, tune("C_LEAST", LEAST_BATCHES));
+    let least_rows = batch * (columns * rows / (blocks * THREADS * batch)).clamp(1, LEAST_BATCHES);
 
     let useful_layers = rows.div_ceil(least_rows).max(1);
-    let narrowest =
-        if columns * rows < blocks * THREADS * batch { 32 } else { tune("C_TILE", TILE_COLUMNS) };
+    let narrowest = if columns * rows < blocks * THREADS * batch { 32 } else { TILE_COLUMNS };
     let room = THREADS / useful_layers.min(THREADS / width.min(narrowest));
     // A tile is whole matrices, or an even share of one's columns in whole sectors.
     let tile = match width.div_ceil(room) {
@@ -62,15 +60,12 @@ pub unsafe fn columns<S: Source, R: Reduction<S::Item, K>, K: Plain>(
 
     let even_rows = rows.div_ceil((blocks / tiles).max(1));
     let part_rows = even_rows
-        .clamp(layers * least_rows, layers * batch * tune("C_MOST", MOST_BATCHES))
+        .clamp(layers * least_rows, layers * batch * MOST_BATCHES)
         .max(rows.div_ceil(MOST_PARTS));
     let part_rows = part_rows.next_multiple_of(layers * batch);
     let parts = rows.div_ceil(part_rows).max(1);
 
-    let in_turn = R::COMMUTATIVE
-        && rows < 1 << 31
-        && rows >= parts * layers * batch
-        && tune("C_TURN", 1) == 1;
+    let in_turn = R::COMMUTATIVE && rows < 1 << 31 && rows >= parts * layers * batch;
     let part_rows = if in_turn { 0 } else { part_rows };
 
     let leaves = if parts > 1 { (tiles * parts) as u64 } else { 0 };

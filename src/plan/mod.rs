@@ -58,13 +58,3 @@ impl<R, Acc> Order<R, Acc> {
         unsafe { Task::new(source, self.reduction, self.initial, self.output, report, self.gate) }
     }
 }
-
-pub fn tune(name: &str, default: usize) -> usize {
-    static ON: std::sync::LazyLock<bool> =
-        std::sync::LazyLock::new(|| std::env::var("TUNE").is_ok());
-    if *ON {
-        std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-    } else {
-        default
-    }
-}

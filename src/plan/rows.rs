@@ -1,6 +1,6 @@
 //! The plan for rows that a warp or less can take.
 
-use super::{LANES, Order, tune};
+use super::{LANES, Order};
 use crate::backend::Info;
 use crate::ops::Reduction;
 use crate::queue::Call;
@@ -27,9 +27,7 @@ const WARP_BYTES: usize = 4 << 10;
 /// Whether rows are better off with whole blocks.
 pub fn rows_want_blocks<S: Source>(info: &Info, rows: usize, len: usize) -> bool {
     let few = rows < info.multiprocessors as usize * WARPS_PER_MULTIPROCESSOR;
-    rows > 0
-        && len * S::ITEM_BYTES
-            > if few { LEAST_BLOCK_ROW_BYTES } else { tune("R_BLOCK", MOST_WARP_ROW_BYTES) }
+    rows > 0 && len * S::ITEM_BYTES > if few { LEAST_BLOCK_ROW_BYTES } else { MOST_WARP_ROW_BYTES }
 }
 
 /// # Safety
@@ -46,13 +44,13 @@ pub unsafe fn rows<S: Source, R: Reduction<S::Item, K>, K: Plain>(
         return Ok(());
     }
     let row_bytes = len * S::ITEM_BYTES;
-    let tiny = row_bytes <= tune("R_TINY", TINY_ROW_BYTES);
+    let tiny = row_bytes <= TINY_ROW_BYTES;
     let lanes = lanes_for::<S>(len as u64, R::COMMUTATIVE) as usize;
     let groups = LANES / lanes;
     let pass_rows = if tiny { LANES * tiny_per_lane::<R::Acc>() } else { groups };
     let fair_share =
         rows / pass_rows / (call.info().multiprocessors as usize * WARPS_PER_MULTIPROCESSOR);
-    let passes = tune("R_WARP", WARP_BYTES) / (pass_rows * (row_bytes + size_of::<R::Output>()));
+    let passes = WARP_BYTES / (pass_rows * (row_bytes + size_of::<R::Output>()));
     let warp_rows = pass_rows * passes.min(fair_share).max(1);
     let blocks = rows.div_ceil(warp_rows * ROW_THREADS as usize / LANES);
     // SAFETY: the caller's promise.

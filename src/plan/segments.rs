@@ -1,7 +1,7 @@
 //! The plan for ragged segments. The host only sizes the grid; the device divides the work.
 
 use super::rows::WARPS_PER_MULTIPROCESSOR;
-use super::{LANES, Order, tune};
+use super::{LANES, Order};
 use crate::ops::Reduction;
 use crate::queue::{Call, Region};
 use crate::{Builtin, Grid, Plain, Result};
@@ -18,7 +18,7 @@ const BLOCK_WARPS: usize = SEGMENT_THREADS as usize / LANES;
 const SEGMENT_BYTES: usize = 32;
 
 /// Up to this, a segment is reduced an item at a time by a lane that has others too.
-const TINY_SEGMENT_BYTES: usize = 16;
+const TINY_SEGMENT_BYTES: usize = 32;
 
 /// The least work for a warp. Less splits more segments, and spends more on finding the cuts.
 const LEAST_CHUNK_BYTES: usize = 4 << 10;
@@ -45,20 +45,18 @@ pub unsafe fn segments<S: Source, R: Reduction<S::Item, K>, K: Plain>(
         return Ok(());
     }
     let in_items = |bytes: usize| bytes.div_ceil(S::ITEM_BYTES);
-    let overhead = in_items(tune("S_SEG", SEGMENT_BYTES));
+    let overhead = in_items(SEGMENT_BYTES);
     bounds.overhead = overhead as u64;
 
     // Offsets cover the input at most once. A list may cover it any number of times, so it also
     // gets enough warps to fill the card.
     let work = len + count * overhead;
     let busy = call.info().multiprocessors as usize * WARPS_PER_MULTIPROCESSOR;
-    let least_chunk = in_items(tune("S_LEAST", LEAST_CHUNK_BYTES))
-        .max(LANES * S::BATCH_ITEMS)
-        .next_power_of_two();
+    let least_chunk = in_items(LEAST_CHUNK_BYTES).max(LANES * S::BATCH_ITEMS).next_power_of_two();
     let chunk = (work / busy)
-        .clamp(least_chunk, in_items(tune("S_MOST", MOST_CHUNK_BYTES)).max(least_chunk))
+        .clamp(least_chunk, in_items(MOST_CHUNK_BYTES).max(least_chunk))
         .next_power_of_two();
-    let chunk = chunk.max((work / tune("S_WARPS", MOST_WARPS)).next_power_of_two());
+    let chunk = chunk.max((work / MOST_WARPS).next_power_of_two());
     let overlapping =
         if listed { (count.saturating_mul(work) / least_chunk).min(2 * busy) } else { 0 };
     let warps = work.div_ceil(chunk).max(overlapping).next_multiple_of(BLOCK_WARPS);
@@ -80,10 +78,8 @@ pub unsafe fn segments<S: Source, R: Reduction<S::Item, K>, K: Plain>(
         stretch_bits: stretch.ilog2(),
         blocks: measuring_blocks as u32,
     };
-    let (tree, tiny_len) = (
-        Tree { tickets, partials },
-        (tune("S_TINY", TINY_SEGMENT_BYTES) / S::ITEM_BYTES).min(16) as u32,
-    );
+    let (tree, tiny_len) =
+        (Tree { tickets, partials }, (TINY_SEGMENT_BYTES / S::ITEM_BYTES).min(16) as u32);
 
     // SAFETY: the caller's promise, and the scratch above. The kernels check the bounds themselves.
     unsafe {

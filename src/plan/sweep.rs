@@ -1,6 +1,5 @@
 //! The plans for scans, runs, selection and search.
 
-use super::tune;
 use crate::ops::Predicate;
 use crate::queue::{Call, Region};
 use crate::{Grid, Result};
@@ -23,8 +22,7 @@ pub unsafe fn sweep<G: Stage>(
     let scratch = call.scratch(Region::Tagged, Sweep::<G>::scratch_bytes(tiles))?;
     // SAFETY: the caller's promise, and the scratch above.
     unsafe {
-        let mut kernel = Sweep::new(stage, extent, scratch, call.report());
-        kernel.lead = call.info().multiprocessors * tune("LEAD", 2) as u32;
+        let kernel = Sweep::new(stage, extent, scratch, call.report());
         call.launch(image, kernel, Grid::new(tiles, SWEEP_THREADS))
     }
 }

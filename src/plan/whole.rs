@@ -1,6 +1,6 @@
 //! The plan for a flat array, an image, or long rows.
 
-use super::{LANES, Order, tune};
+use super::{LANES, Order};
 use crate::kernel::Kernel;
 use crate::ops::Reduction;
 use crate::queue::{Call, Region};
@@ -46,7 +46,7 @@ pub unsafe fn whole<S: Source, R: Reduction<S::Item, K>, K: Plain>(
     let in_turn = R::COMMUTATIVE && width == len;
     let resident = Whole::<S, R, K>::MIN_BLOCKS as usize;
     let blocks = call.info().multiprocessors as usize
-        * if rows > 1 { ROW_BLOCKS_PER_MULTIPROCESSOR } else { tune("W_BPS", resident) };
+        * if rows > 1 { ROW_BLOCKS_PER_MULTIPROCESSOR } else { resident };
     // Blocks that take packets in turn end together, so one wave of them is enough at any length.
     let most_block_bytes = if in_turn && rows == 1 { usize::MAX } else { MOST_BLOCK_BYTES };
     let block_bytes =
@@ -66,7 +66,7 @@ pub unsafe fn whole<S: Source, R: Reduction<S::Item, K>, K: Plain>(
         (warp_items, len.div_ceil(warp_items * WARPS))
     };
     let parts = parts.max(1) as u32;
-    let early = rows * row_bytes <= tune("EARLY", MOST_EARLY_BYTES);
+    let early = rows * row_bytes <= MOST_EARLY_BYTES;
     let scratch_bytes =
         if parts > 1 { rows as u64 * Whole::<S, R, K>::scratch_bytes(parts) } else { 0 };
     let scratch = call.scratch(Region::Zeroed, scratch_bytes)?;

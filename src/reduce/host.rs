@@ -119,7 +119,7 @@ impl Device {
         let chunks = items.len().div_ceil(chunk_len);
         let workers = thread::available_parallelism()
             .map_or(0, NonZero::get)
-            .clamp(*WORKERS.start(), crate::plan::tune("WORKERS", *WORKERS.end()))
+            .clamp(*WORKERS.start(), *WORKERS.end())
             .min(chunks);
         let spare = || self.lanes().lock().pop();
         let mut lanes = (0..workers)

@@ -8,7 +8,7 @@ use crate::{
     Buffer, Compiled, Device, Items, ItemsMut, Plain, Result, Sequence, Stream, ViewMut, Zip, plan,
 };
 use warpfold_kernels::instance::image;
-use warpfold_kernels::sweep::{ByKeyStage, Keys, RunStage};
+use warpfold_kernels::sweep::{ByKeyStage, EncodeStage, Keys};
 use warpfold_kernels::thread::{Array, Job};
 
 /// The first key of each run, and a result for each.
@@ -125,14 +125,7 @@ impl Stream {
             let keys =
                 declare(call, input.items.source, equal, output.view_mut(), usize::MAX, count)?;
             // SAFETY: the stage stays within the room that it is told.
-            unsafe {
-                plan::sweep(
-                    call,
-                    image::<Key, Unique<Eq>, Site, 0>(),
-                    RunStage::<_, _, false> { keys, lengths: 0 },
-                    extent,
-                )
-            }
+            unsafe { plan::sweep(call, image::<Key, Unique<Eq>, Site, 0>(), keys, extent) }
         })
     }
 
@@ -159,7 +152,7 @@ impl Stream {
                 lengths.len(),
                 count,
             )?;
-            let stage = RunStage::<_, _, true> { keys, lengths: lengths.declare(call, "output")? };
+            let stage = EncodeStage { keys, lengths: lengths.declare(call, "output")? };
             // SAFETY: the stage stays within the room that it is told.
             unsafe { plan::sweep(call, image::<Key, Encode<Eq>, Site, 0>(), stage, extent) }
         })

@@ -51,12 +51,12 @@ mod common {
             .collect()
     }
 
-    /// Lengths around a row, a stretch and a tile of a sweep, and past one and two levels of its tree.
+    /// Lengths around a strip, a stretch and a tile of a sweep, for two sizes of item, and past one and two levels of its tree.
     pub fn sweep_lengths(gpu: &Device) -> Vec<usize> {
         let mut rng = rng();
-        let edges = [32, 512, 4096].into_iter().flat_map(|len| [len - 1, len, len + 1]);
+        let edges = [31, 480, 992, 3840, 7936].into_iter().flat_map(|len| [len - 1, len, len + 1]);
         let random = [300, 9000, 9000].map(|most| rng.usize(..most));
-        [0, 1, scaled(gpu, 140_000, 5_000_000)].into_iter().chain(edges).chain(random).collect()
+        [0, 1, scaled(gpu, 270_000, 5_000_000)].into_iter().chain(edges).chain(random).collect()
     }
 
     pub const HASH: Hash = Hash { base: 0x0100_0193 };

@@ -1,16 +1,14 @@
 //! Reducing the values of each run of equal keys.
 
-use super::compaction::{Marks, Slot, Window};
-use super::engine::Row;
+use super::compaction::is_marked;
+use super::strip::Strip;
 use super::{Keys, Stage};
 use crate::Plain;
-use crate::arch::{Shuffle, WARP_LANES};
-use crate::grid::{Task, or_zeroed};
+use crate::grid::Task;
 use crate::instance::mix;
 use crate::ops::{Predicate, Reduction};
 use crate::report::{Fault, Report};
 use crate::thread::{Array, Job};
-use core::mem::MaybeUninit;
 
 /// Writes the first key of each run, and the result of the reduction over its values.
 #[derive(Clone, Copy)]
@@ -22,36 +20,14 @@ pub struct ByKeyStage<Key, Eq, V, R, K> {
     pub job: Job<V, R, K>,
 }
 
-/// What a warp knows of the runs in its stretch so far.
-#[derive(Clone, Copy)]
-pub struct Open<Key: Copy, Acc> {
-    heads: u32,
-    /// The summary of the values since the latest head, or since the start of the stretch.
-    acc: Acc,
-    last_key: Key,
-}
-
 impl<Key: Plain, Eq: Predicate<(Key, Key)>, V: Plain, R: Reduction<V, K>, K: Plain>
     ByKeyStage<Key, Eq, V, R, K>
 {
-    /// Writes the result of the run that ends before head number `runs + rank`.
-    ///
-    /// # Safety
-    /// There is such a run, and no other thread writes its result.
+    /// The summary of the open run once it has the strip's `nth` value.
     #[inline]
-    unsafe fn close(
-        &self,
-        results: Window<R::Output>,
-        (runs, rank): (u64, u32),
-        acc: R::Acc,
-        report: Report,
-    ) {
-        if self.job.0.overflows(&acc) {
-            report.raise(Fault::Overflow, runs + u64::from(rank) - 1);
-        } else {
-            // SAFETY: the caller's promise.
-            unsafe { results.put(rank, || self.job.0.finish(acc)) };
-        }
+    fn step(&self, strip: &Strip<Self>, nth: usize, begins: bool, open: R::Acc) -> R::Acc {
+        let own = self.job.0.map(strip.item(nth).1, strip.offset(nth));
+        if begins { own } else { self.job.0.combine(open, own) }
     }
 }
 
@@ -59,18 +35,13 @@ impl<Key: Plain, Eq: Predicate<(Key, Key)>, V: Plain, R: Reduction<V, K>, K: Pla
     for ByKeyStage<Key, Eq, V, R, K>
 {
     type Source = (Array<Key>, Array<V>);
-    /// The accumulator is that of the open run just before the item. The stretch's first item has none.
-    type Held = (Key, MaybeUninit<R::Acc>, Slot);
-    type Local = Open<Key, R::Acc>;
+    type First = Key;
+    type Second = R::Output;
     /// How many heads there are, and the summary of the values since the latest.
     type Carry = (u64, R::Acc);
 
     const LAYOUT: u64 = mix(Keys::<Key, Eq>::LAYOUT, Task::<Array<V>, R, K>::LAYOUT);
-
-    #[inline]
-    fn pads(&self) -> bool {
-        self.job.0.empty().is_some()
-    }
+    const LOOKS_BEHIND: bool = true;
 
     #[inline]
     fn source(&self) -> Self::Source {
@@ -78,50 +49,19 @@ impl<Key: Plain, Eq: Predicate<(Key, Key)>, V: Plain, R: Reduction<V, K>, K: Pla
     }
 
     #[inline]
-    unsafe fn scan(
-        &self,
-        row: Row,
-        (key, value): (Key, V),
-        local: Option<Self::Local>,
-    ) -> (MaybeUninit<Self::Held>, Self::Local) {
-        let (lanes, lane) = (row.warp.lanes(), row.warp.lane());
-        // SAFETY: the caller's promise. The lanes with items have values, and the last of them the open run's.
-        unsafe {
-            let (head, last_key) = self.keys.heads(row, key, local.map(|local| local.last_key));
-            let marks = Marks::new(row, head);
-            let own_head = (marks.below | u32::from(head) << lane).checked_ilog2();
-
-            let (mut own, (takes_part, last)) =
-                (or_zeroed(self.job.0.empty()), row.scanning(self.pads()));
-            if row.has_item() {
-                own.write(self.job.0.map(value, row.offset()));
-            }
-            let mut own = lanes.scan_runs(
-                own,
-                if takes_part { lane - own_head.unwrap_or(0) } else { 0 },
-                WARP_LANES,
-                &self.job,
-            );
-            if let (Some(local), None, true) = (local, own_head, takes_part) {
-                own.write(self.job.0.combine(local.acc, own.assume_init()));
-            }
-
-            let acc = lanes.shuffle_maybe(own, Shuffle::From(last)).assume_init();
-            let below = lanes.shuffle_maybe(own, Shuffle::Up { by: 1, first: 0 });
-            let before =
-                local.filter(|_| lane == 0).map_or(below, |local| MaybeUninit::new(local.acc));
-            let heads = local.map_or(0, |local| local.heads);
-            let slot = Slot::new(head, heads + marks.below.count_ones(), 0);
-            (
-                MaybeUninit::new((key, before, slot)),
-                Open { heads: heads + marks.all.count_ones(), acc, last_key },
-            )
-        }
+    fn marks(&self, strip: &Strip<Self>) -> u32 {
+        self.keys.heads(strip, |(key, _)| key)
     }
 
     #[inline]
-    fn summarise(&self, _: u64, local: Self::Local) -> Self::Carry {
-        (local.heads.into(), local.acc)
+    fn summarise(&self, strip: &Strip<Self>, heads: u32) -> Self::Carry {
+        let mut open = self.job.0.map(strip.item(0).1, strip.offset(0));
+        for nth in 1..Strip::<Self>::ITEMS {
+            if strip.has(nth) {
+                open = self.step(strip, nth, is_marked(heads, nth), open);
+            }
+        }
+        (heads.count_ones().into(), open)
     }
 
     #[inline]
@@ -132,42 +72,59 @@ impl<Key: Plain, Eq: Predicate<(Key, Key)>, V: Plain, R: Reduction<V, K>, K: Pla
     #[inline]
     unsafe fn emit(
         &self,
-        row: Row,
-        held: MaybeUninit<Self::Held>,
+        strip: &Strip<Self>,
+        heads: u32,
         before: Option<Self::Carry>,
         report: Report,
     ) {
+        let (reduction, runs) = (&self.job.0, before.map_or(0, |before| before.0));
         // SAFETY: the caller's promise. Each head writes its own key, and the result of the run before.
         unsafe {
-            let (key, acc, slot) = held.assume_init();
-            let (Keys { output, compaction, .. }, runs) =
-                (self.keys, before.map_or(0, |before| before.0));
-            let results = compaction.closing_window(self.results, runs);
-            compaction.window(output, runs).put(slot.rank(), || key);
-            if slot.is_marked() && !row.is_very_first() {
-                let closed = match before.filter(|_| slot.rank() == 0) {
-                    Some((_, earlier)) if row.place() == 0 => earlier,
-                    Some((_, earlier)) => self.job.0.combine(earlier, acc.assume_init()),
-                    None => acc.assume_init(),
-                };
-                self.close(results, (runs, slot.rank()), closed, report);
+            let ranks = self.keys.write(strip, heads, runs, |nth| strip.item(nth).0);
+            let results =
+                strip.tray(self.keys.compaction.closing_window::<R::Output>(self.results, ranks));
+            let (mut rank, mut overflowed) = (ranks.own, None);
+            // The input's first item has no run before it, and is a head, so any summary will do.
+            let mut open =
+                before.map_or_else(|| reduction.map(strip.item(0).1, 0), |before| before.1);
+            for nth in 0..Strip::<Self>::ITEMS {
+                if is_marked(heads, nth) {
+                    if nth > 0 || before.is_some() {
+                        if reduction.overflows(&open) {
+                            overflowed = overflowed.or(Some(rank - ranks.own));
+                        } else {
+                            results.put(rank, reduction.finish(open));
+                        }
+                    }
+                    rank += 1;
+                }
+                if strip.has(nth) {
+                    open = self.step(strip, nth, is_marked(heads, nth), open);
+                }
             }
+            results.flush_unless(
+                strip.warp,
+                overflowed.map(|nth| runs + u64::from(nth) - 1),
+                report,
+            );
         }
     }
 
     #[inline]
     unsafe fn finish(&self, _: u64, total: Option<Self::Carry>, report: Report) {
+        let compaction = self.keys.compaction;
         // SAFETY: the caller's promise; no head follows the last run.
         unsafe {
-            if let Some((runs, acc)) = total {
-                self.close(
-                    self.keys.compaction.closing_window(self.results, runs),
-                    (runs, 0),
-                    acc,
-                    report,
-                );
+            match total {
+                Some((runs, acc)) if self.job.0.overflows(&acc) => {
+                    report.raise(Fault::Overflow, runs - 1)
+                }
+                Some((runs, acc)) => {
+                    compaction.put_last(self.results, runs, self.job.0.finish(acc))
+                }
+                None => {}
             }
-            self.keys.compaction.close(total.map_or(0, |total| total.0), report);
+            compaction.close(total.map_or(0, |total| total.0), report);
         }
     }
 }

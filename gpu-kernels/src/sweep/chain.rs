@@ -29,7 +29,7 @@ const _: () = assert!(LEVELS * FAN_BITS >= 31 && LEVELS <= WARPS);
 
 /// A block's shared memory. Each field is written once, so each needs only one barrier.
 #[repr(C)]
-struct Notes<T> {
+pub struct Notes<T> {
     ticket: u64,
     /// Each warp's total.
     totals: [T; WARPS as usize],
@@ -48,6 +48,8 @@ pub struct Chain<T> {
     pub tile: u32,
     tag: u32,
     scratch: u64,
+    /// The shared address of its [`Notes`].
+    notes: u32,
     value: PhantomData<T>,
 }
 
@@ -64,8 +66,8 @@ impl<T: Plain> Chain<T> {
 
     /// The shared address of the `nth` value of the field at `field` bytes.
     #[inline]
-    fn note(field: usize, nth: u32) -> u64 {
-        (arch::scratch::<Notes<T>, 1>() as u32 + field as u32 + nth * size_of::<T>() as u32).into()
+    fn note(self, field: usize, nth: u32) -> u64 {
+        (self.notes + field as u32 + nth * size_of::<T>() as u32).into()
     }
 
     /// Gives the block its tile.
@@ -73,8 +75,9 @@ impl<T: Plain> Chain<T> {
     /// # Safety
     /// Every block calls it once. The scratch is that large, and has only been used by chains.
     #[inline]
-    pub unsafe fn join(block: Block<SWEEP_THREADS>, scratch: u64) -> Self {
-        let (tiles, note) = (arch::grid_dim()[0], Self::note(offset_of!(Notes<T>, ticket), 0));
+    pub unsafe fn join(block: Block<SWEEP_THREADS>, scratch: u64, notes: u32) -> Self {
+        let (tiles, note) =
+            (arch::grid_dim()[0], u64::from(notes + offset_of!(Notes<T>, ticket) as u32));
         let mut ticket = 0;
         if tiles > 1 {
             // SAFETY: the caller's promise. The last ticket carries over into the launch count.
@@ -94,6 +97,7 @@ impl<T: Plain> Chain<T> {
             tile: ticket as u32,
             tag: (ticket >> 32) as u32 | 1 << 31,
             scratch,
+            notes,
             value: PhantomData,
         }
     }
@@ -129,12 +133,12 @@ impl<T: Plain> Chain<T> {
         let own = warp.in_block();
         let read = |field, nth| {
             // SAFETY: each use below follows the barrier after the note's write.
-            unsafe { arch::read::<T>(Space::Shared, Self::note(field, nth)) }
+            unsafe { arch::read::<T>(Space::Shared, self.note(field, nth)) }
         };
         // SAFETY: the caller's promise. Each note has one writer, and is read only if it has a value.
         unsafe {
             if warp.lane() == 0 {
-                arch::write(Space::Shared, Self::note(offset_of!(Notes<T>, totals), own), total);
+                arch::write(Space::Shared, self.note(offset_of!(Notes<T>, totals), own), total);
             }
             block.sync();
             let mut node = MaybeUninit::zeroed();
@@ -146,7 +150,7 @@ impl<T: Plain> Chain<T> {
                 if lane < busy {
                     arch::write(
                         Space::Shared,
-                        Self::note(offset_of!(Notes<T>, scanned), lane),
+                        self.note(offset_of!(Notes<T>, scanned), lane),
                         scanned,
                     );
                 }
@@ -203,7 +207,7 @@ impl<T: Plain> Chain<T> {
                 if level == own_level && first_lane {
                     arch::write(
                         Space::Shared,
-                        Self::note(offset_of!(Notes<T>, earlier), level),
+                        self.note(offset_of!(Notes<T>, earlier), level),
                         earlier,
                     );
                 }

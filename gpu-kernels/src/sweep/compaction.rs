@@ -1,11 +1,12 @@
 //! Writing an unknown number of results side by side.
 
-use super::engine::Row;
+use super::Stage;
+use super::strip::Strip;
+use super::tray::Window;
 use crate::Plain;
-use crate::arch::{self, ALL_LANES, Space};
+use crate::arch::{self, Space};
 use crate::grid::store;
 use crate::report::{Fault, Report};
-use core::marker::PhantomData;
 
 /// How much room the outputs have, and where their count goes.
 #[derive(Clone, Copy)]
@@ -17,14 +18,33 @@ pub struct Compaction {
 }
 
 impl Compaction {
-    /// The results of an output from `first` on, for one stretch to write.
+    /// The part of an output with a result for each marked item of a stretch.
     #[inline]
-    pub(super) fn window<T>(self, output: u64, first: u64) -> Window<T> {
-        let room = self.room.saturating_sub(first).min(UNMARKED.into()) as u32;
+    pub(super) fn window<T>(self, output: u64, ranks: Ranks) -> Window {
         Window {
-            address: output.wrapping_add(first.wrapping_mul(size_of::<T>() as u64)),
-            room,
-            value: PhantomData,
+            address: output.wrapping_add(ranks.earlier.wrapping_mul(size_of::<T>() as u64)),
+            ranks: 0..self.room.saturating_sub(ranks.earlier).min(ranks.count.into()) as u32,
+        }
+    }
+
+    /// The part of an output with a result for the run before each head. The first head has none.
+    #[inline]
+    pub(super) fn closing_window<T>(self, output: u64, ranks: Ranks) -> Window {
+        let shifted = Self { room: self.room + 1, ..self };
+        let mut window = shifted.window::<T>(output.wrapping_sub(size_of::<T>() as u64), ranks);
+        window.ranks.start = (ranks.earlier == 0).into();
+        window
+    }
+
+    /// Writes the last of `results`, if there is room for it.
+    ///
+    /// # Safety
+    /// One thread calls it, and `results` is not 0.
+    #[inline]
+    pub(super) unsafe fn put_last<T: Plain>(self, output: u64, results: u64, value: T) {
+        if results <= self.room {
+            // SAFETY: the caller's promise.
+            unsafe { store(output + (results - 1) * size_of::<T>() as u64, value) };
         }
     }
 
@@ -42,84 +62,28 @@ impl Compaction {
     }
 }
 
-/// The lanes of a row that are marked: as kept, or as the head of a run.
+/// Where a strip's marked items stand among all.
 #[derive(Clone, Copy)]
-pub struct Marks {
-    pub all: u32,
-    /// Those below the caller's lane.
-    pub below: u32,
+pub struct Ranks {
+    /// How many come before the stretch.
+    earlier: u64,
+    /// How many the stretch has.
+    count: u32,
+    /// How many of those come before the strip.
+    pub own: u32,
 }
 
-impl Marks {
+impl Ranks {
+    /// All lanes call it, with the number of marked items `before` their strips.
     #[inline]
-    pub fn new(row: Row, marked: bool) -> Self {
-        let all = row.warp.ballot(marked);
-        Self { all, below: all & !(ALL_LANES << row.warp.lane()) }
-    }
-}
-
-/// The rank of an item that is not marked: more than any stretch has items.
-const UNMARKED: u32 = 0xffff;
-
-/// An item's rank among the marked ones of its stretch, and a further small number, in one register.
-#[derive(Clone, Copy)]
-pub struct Slot(u32);
-
-impl Slot {
-    /// `rank` and `extra` are at most the items in a stretch.
-    #[inline]
-    pub fn new(marked: bool, rank: u32, extra: u32) -> Self {
-        Self(arch::pin(if marked { rank | extra << 16 } else { UNMARKED }))
-    }
-
-    /// For an item that is not marked, a rank that no window has room for.
-    #[inline]
-    pub fn rank(self) -> u32 {
-        self.0 & UNMARKED
-    }
-
-    #[inline]
-    pub fn extra(self) -> u32 {
-        self.0 >> 16
-    }
-
-    #[inline]
-    pub fn is_marked(self) -> bool {
-        self.0 != UNMARKED
+    pub fn new<G: Stage>(strip: &Strip<G>, marks: u32, before: u64) -> Self {
+        let earlier = strip.warp.shuffle(before, 0);
+        let own = before.wrapping_sub(earlier) as u32;
+        Self { earlier, count: strip.warp.shuffle(own + marks.count_ones(), strip.busy() - 1), own }
     }
 }
 
-/// Part of an output, in which a write costs only 32-bit arithmetic.
-#[derive(Clone, Copy)]
-pub struct Window<T> {
-    address: u64,
-    room: u32,
-    value: PhantomData<T>,
-}
-
-impl<T: Plain> Window<T> {
-    /// Writes the result at `rank`, if there is room for it.
-    ///
-    /// # Safety
-    /// The output has the room that was stated, and no other thread writes that result.
-    #[inline]
-    pub unsafe fn put(self, rank: u32, value: impl FnOnce() -> T) {
-        if rank < self.room {
-            // SAFETY: the caller's promise.
-            unsafe {
-                store(self.address.wrapping_add(u64::from(rank) * size_of::<T>() as u64), value())
-            };
-        }
-    }
-}
-
-impl Compaction {
-    /// The results of an output for the runs that a stretch's heads close, after `runs` earlier heads.
-    ///
-    /// The first head of all closes no run, and must write nothing.
-    #[inline]
-    pub(super) fn closing_window<T>(self, output: u64, runs: u64) -> Window<T> {
-        Self { room: self.room + 1, ..self }
-            .window(output.wrapping_sub(size_of::<T>() as u64), runs)
-    }
+#[inline]
+pub fn is_marked(marks: u32, nth: usize) -> bool {
+    marks & 1 << nth != 0
 }

@@ -11,12 +11,14 @@ mod programs;
 mod runs;
 mod scan;
 mod select;
+mod strip;
+mod tray;
 
 pub use by_key::ByKeyStage;
 pub use compaction::Compaction;
 pub use engine::{Extent, SWEEP_THREADS, Stage, Sweep};
 pub use find::{FIND_THREADS, FindFirst};
 pub use programs::{ByKey, Encode, Find, Scan, Select, SelectFlagged, Unique};
-pub use runs::{Keys, RunStage};
+pub use runs::{EncodeStage, Keys};
 pub use scan::ScanStage;
 pub use select::{Chooser, Flagged, Passing, SelectStage};

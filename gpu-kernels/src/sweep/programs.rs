@@ -1,6 +1,8 @@
 //! The names by which `kernels!` lists scans, runs and selection.
 
-use super::{ByKeyStage, FindFirst, Flagged, Passing, RunStage, ScanStage, SelectStage, Sweep};
+use super::{
+    ByKeyStage, EncodeStage, FindFirst, Flagged, Keys, Passing, ScanStage, SelectStage, Sweep,
+};
 use crate::Plain;
 use crate::instance::{Program, check_value};
 use crate::ops::{Number, Predicate, Reduction};
@@ -44,11 +46,11 @@ programs! {
 
     /// Lists `unique` with the equality `Eq`: `Unique<SameDay>: i64`.
     Unique<Eq> for Key, (), [Key: Plain, Eq: Predicate<(Key, Key)>]
-        => Sweep<RunStage<Key, Eq, false>>, Key;
+        => Sweep<Keys<Key, Eq>>, Key;
 
     /// Lists run-length encoding with the equality `Eq`: `Encode<SameDay>: i64`.
     Encode<Eq> for Key, (), [Key: Plain, Eq: Predicate<(Key, Key)>]
-        => Sweep<RunStage<Key, Eq, true>>, Key;
+        => Sweep<EncodeStage<Key, Eq>>, Key;
 
     /// Lists the reduction `R` by keys with the equality `Eq`: `ByKey<Equality, ArgMax>: Zip<u32, f32>`.
     ByKey<Eq, R> for Zip<Key, V>, (K,), [Key: Plain, V: Plain, Eq: Predicate<(Key, Key)>, R: Reduction<V, K>, K: Plain]

@@ -1,14 +1,14 @@
 //! Finding runs of equal keys, and their lengths.
 
-use super::compaction::{Marks, Slot};
-use super::engine::Row;
+use super::compaction::Ranks;
+use super::strip::Strip;
 use super::{Compaction, Stage};
 use crate::Plain;
 use crate::instance::{fingerprint, mix};
 use crate::ops::{InequalityWrapper, Predicate};
 use crate::report::Report;
 use crate::thread::{Array, Source};
-use core::mem::MaybeUninit;
+use core::mem;
 
 /// Keys, and the test for where a run of them begins.
 #[derive(Clone, Copy)]
@@ -22,91 +22,115 @@ pub struct Keys<Key, Eq> {
 }
 
 impl<Key: Plain, Eq: Predicate<(Key, Key)>> Keys<Key, Eq> {
-    pub(super) const LAYOUT: u64 = mix(fingerprint::<Key>(), fingerprint::<Eq>());
+    /// A bit for each item of the strip that begins a run.
+    #[inline]
+    pub(super) fn heads<G: Stage>(
+        &self,
+        strip: &Strip<G>,
+        key: impl Fn(<G::Source as Source>::Item) -> Key,
+    ) -> u32 {
+        strip.marks(|nth| {
+            self.differ.test((key(strip.before(nth)), key(strip.item(nth))))
+                | (nth == 0 && strip.offset(0) == 0)
+        })
+    }
 
-    /// Whether the lane's key begins a run, and in lane 0 the row's last key, for the next row's `last`.
+    /// Writes the `key` of each head, and gives their ranks.
     ///
     /// # Safety
-    /// `key` is the row's, and all lanes call it.
+    /// As for [`Stage::emit`], with the number of heads `before` the strip.
     #[inline]
-    pub(super) unsafe fn heads(&self, row: Row, key: Key, last: Option<Key>) -> (bool, Key) {
-        let (lane, follows) = (row.warp.lane(), row.start > 0 && row.has_item());
-        let before_row = last.unwrap_or_else(|| {
-            // SAFETY: every offset before an item has a key.
-            let before = unsafe { self.source.skip(row.start.wrapping_sub(1)).read(follows) };
-            // SAFETY: it was wanted.
-            if follows { unsafe { before.assume_init() } } else { key }
-        });
-        // One turn of the warp brings each lane the key before its own, and lane 0 the last.
-        let turned = row.warp.shuffle(key, lane.wrapping_sub(1) % 32);
-        let differs = self.differ.test((if lane == 0 { before_row } else { turned }, key));
-        (row.has_item() & (row.is_very_first() | differs), turned)
+    pub(super) unsafe fn write<G: Stage<First = Key>>(
+        &self,
+        strip: &Strip<G>,
+        heads: u32,
+        before: u64,
+        key: impl Fn(usize) -> Key,
+    ) -> Ranks {
+        let ranks = Ranks::new(strip, heads, before);
+        let keys = strip.tray(self.compaction.window::<Key>(self.output, ranks));
+        // SAFETY: the caller's promise.
+        unsafe { keys.gather(strip, heads, ranks.own, key) };
+        ranks
     }
 }
 
-/// Writes the first key of each run and, with `LENGTHS`, how many keys it has.
+/// On their own, keys write the first of each run.
+impl<Key: Plain, Eq: Predicate<(Key, Key)>> Stage for Keys<Key, Eq> {
+    type Source = Array<Key>;
+    type First = Key;
+    type Second = ();
+    /// How many heads there are.
+    type Carry = u64;
+
+    const LAYOUT: u64 = mix(fingerprint::<Key>(), fingerprint::<Eq>());
+    const LOOKS_BEHIND: bool = true;
+
+    #[inline]
+    fn source(&self) -> Array<Key> {
+        self.source
+    }
+
+    #[inline]
+    fn marks(&self, strip: &Strip<Self>) -> u32 {
+        self.heads(strip, |key| key)
+    }
+
+    #[inline]
+    fn summarise(&self, _: &Strip<Self>, heads: u32) -> u64 {
+        heads.count_ones().into()
+    }
+
+    #[inline]
+    fn combine(&self, a: u64, b: u64) -> u64 {
+        a + b
+    }
+
+    #[inline]
+    unsafe fn emit(&self, strip: &Strip<Self>, heads: u32, before: Option<u64>, _: Report) {
+        // SAFETY: the caller's promise.
+        unsafe { self.write(strip, heads, before.unwrap_or(0), |nth| strip.item(nth)) };
+    }
+
+    #[inline]
+    unsafe fn finish(&self, _: u64, total: Option<u64>, report: Report) {
+        // SAFETY: the caller's promise.
+        unsafe { self.compaction.close(total.unwrap_or(0), report) }
+    }
+}
+
+/// Writes the first key of each run, and how many keys it has.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct RunStage<Key, Eq, const LENGTHS: bool> {
+pub struct EncodeStage<Key, Eq> {
     pub keys: Keys<Key, Eq>,
     /// A `u64` for each run.
     pub lengths: u64,
 }
 
-/// What a warp knows of the runs in its stretch so far.
-#[derive(Clone, Copy)]
-pub struct Heads<Key: Copy> {
-    count: u32,
-    /// The place of the latest, if there is one.
-    latest: u32,
-    last_key: Key,
-}
-
-impl<Key: Plain, Eq: Predicate<(Key, Key)>, const LENGTHS: bool> Stage
-    for RunStage<Key, Eq, LENGTHS>
-{
+impl<Key: Plain, Eq: Predicate<(Key, Key)>> Stage for EncodeStage<Key, Eq> {
     type Source = Array<Key>;
-    /// The slot's further number is the place of the head before.
-    type Held = (Key, Slot);
-    type Local = Heads<Key>;
+    type First = Key;
+    type Second = u64;
     /// How many heads there are, and the offset of the latest.
     type Carry = (u64, u64);
 
     const LAYOUT: u64 = Keys::<Key, Eq>::LAYOUT;
+    const LOOKS_BEHIND: bool = true;
 
     #[inline]
-    fn source(&self) -> Self::Source {
+    fn source(&self) -> Array<Key> {
         self.keys.source
     }
 
     #[inline]
-    unsafe fn scan(
-        &self,
-        row: Row,
-        key: Key,
-        local: Option<Heads<Key>>,
-    ) -> (MaybeUninit<Self::Held>, Heads<Key>) {
-        // SAFETY: the caller's promise.
-        let (head, last_key) =
-            unsafe { self.keys.heads(row, key, local.map(|local| local.last_key)) };
-        let (marks, (count, latest)) =
-            (Marks::new(row, head), local.map_or((0, 0), |local| (local.count, local.latest)));
-        let row_place = row.above;
-        let latest_of = |marks: u32| marks.checked_ilog2().map_or(latest, |lane| row_place + lane);
-        let slot = Slot::new(
-            head,
-            count + marks.below.count_ones(),
-            if LENGTHS { latest_of(marks.below) } else { 0 },
-        );
-        (
-            MaybeUninit::new((key, slot)),
-            Heads { count: count + marks.all.count_ones(), latest: latest_of(marks.all), last_key },
-        )
+    fn marks(&self, strip: &Strip<Self>) -> u32 {
+        self.keys.heads(strip, |key| key)
     }
 
     #[inline]
-    fn summarise(&self, start: u64, local: Heads<Key>) -> (u64, u64) {
-        (local.count.into(), if LENGTHS { start + u64::from(local.latest) } else { 0 })
+    fn summarise(&self, strip: &Strip<Self>, heads: u32) -> (u64, u64) {
+        (heads.count_ones().into(), strip.offset((heads | 1).ilog2() as usize))
     }
 
     #[inline]
@@ -115,28 +139,16 @@ impl<Key: Plain, Eq: Predicate<(Key, Key)>, const LENGTHS: bool> Stage
     }
 
     #[inline]
-    unsafe fn emit(
-        &self,
-        row: Row,
-        held: MaybeUninit<Self::Held>,
-        before: Option<(u64, u64)>,
-        _: Report,
-    ) {
-        let Keys { output, compaction, .. } = self.keys;
+    unsafe fn emit(&self, strip: &Strip<Self>, heads: u32, before: Option<(u64, u64)>, _: Report) {
+        let (runs, mut latest) = before.unwrap_or_default();
         // SAFETY: the caller's promise. Each head writes its own key, and the length of the run before.
         unsafe {
-            let ((key, slot), (runs, latest)) = (held.assume_init(), before.unwrap_or_default());
-            let lengths = compaction.closing_window(self.lengths, runs);
-            compaction.window(output, runs).put(slot.rank(), || key);
-            if LENGTHS && !row.is_very_first() {
-                lengths.put(slot.rank(), || {
-                    if slot.rank() > 0 {
-                        (row.place() - slot.extra()).into()
-                    } else {
-                        row.offset() - latest
-                    }
-                });
-            }
+            let ranks = self.keys.write(strip, heads, runs, |nth| strip.item(nth));
+            let lengths =
+                strip.tray(self.keys.compaction.closing_window::<u64>(self.lengths, ranks));
+            lengths.gather(strip, heads, ranks.own, |nth| {
+                strip.offset(nth) - mem::replace(&mut latest, strip.offset(nth))
+            });
         }
     }
 
@@ -145,8 +157,8 @@ impl<Key: Plain, Eq: Predicate<(Key, Key)>, const LENGTHS: bool> Stage
         let (runs, latest) = total.unwrap_or_default();
         // SAFETY: the caller's promise; no head follows the last run.
         unsafe {
-            if LENGTHS && runs > 0 {
-                self.keys.compaction.window(self.lengths, runs - 1).put(0, || len - latest);
+            if runs > 0 {
+                self.keys.compaction.put_last(self.lengths, runs, len - latest);
             }
             self.keys.compaction.close(runs, report);
         }

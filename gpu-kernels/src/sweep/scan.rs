@@ -1,14 +1,13 @@
 //! Prefix scans.
 
 use super::Stage;
-use super::engine::Row;
+use super::strip::Strip;
+use super::tray::Window;
 use crate::Plain;
-use crate::arch::{Shuffle, WARP_LANES};
-use crate::grid::{Task, or_zeroed, store};
+use crate::grid::{Task, store};
 use crate::ops::Reduction;
 use crate::report::{Fault, Report};
-use crate::thread::{Array, Job, Source};
-use core::mem::MaybeUninit;
+use crate::thread::{Job, Source};
 
 /// Writes, for each item, the result of the reduction over the items up to it.
 #[derive(Clone, Copy)]
@@ -31,76 +30,39 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> ScanStage<S, R, K> {
         earlier.zip(later).map(|(a, b)| self.job.0.combine(a, b)).or(earlier).or(later)
     }
 
-    /// # Safety
-    /// `place` is the output's at `offset`.
     #[inline]
-    unsafe fn write(
-        &self,
-        place: Array<R::Output>,
-        offset: u64,
-        acc: Option<R::Acc>,
-        report: Report,
-    ) {
-        match acc {
-            Some(acc) if self.job.0.overflows(&acc) => report.raise(Fault::Overflow, offset),
-            // SAFETY: the caller's promise.
-            Some(acc) => unsafe { store(place.address(), self.job.0.finish(acc)) },
-            None => {}
-        }
+    fn own(&self, strip: &Strip<Self>, nth: usize) -> R::Acc {
+        self.job.0.map(strip.item(nth), strip.offset(nth))
+    }
+
+    #[inline]
+    fn address(&self, offset: u64) -> u64 {
+        self.output + offset * size_of::<R::Output>() as u64
     }
 }
 
 impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Stage for ScanStage<S, R, K> {
     type Source = S;
-    /// The scan within the stretch. An exclusive one has nothing for its first item.
-    type Held = R::Acc;
-    type Local = R::Acc;
+    type First = R::Output;
+    type Second = ();
     type Carry = R::Acc;
 
     const LAYOUT: u64 = Task::<S, R, K>::LAYOUT;
 
     #[inline]
-    fn pads(&self) -> bool {
-        self.job.0.empty().is_some()
-    }
-
-    #[inline]
-    fn source(&self) -> Self::Source {
+    fn source(&self) -> S {
         self.source
     }
 
     #[inline]
-    unsafe fn scan(
-        &self,
-        row: Row,
-        item: S::Item,
-        local: Option<R::Acc>,
-    ) -> (MaybeUninit<R::Acc>, R::Acc) {
-        let (lanes, lane) = (row.warp.lanes(), row.warp.lane());
-        // SAFETY: the caller's promise. The lanes with items have values, and the last of them the total.
-        unsafe {
-            let mut own = or_zeroed(self.job.0.empty());
-            if row.has_item() {
-                own.write(self.job.0.map(item, row.offset()));
+    fn summarise(&self, strip: &Strip<Self>, _: u32) -> R::Acc {
+        let mut acc = self.own(strip, 0);
+        for nth in 1..Strip::<Self>::ITEMS {
+            if strip.has(nth) {
+                acc = self.combine(acc, self.own(strip, nth));
             }
-            let (takes_part, last) = row.scanning(self.pads());
-            let mut own =
-                lanes.scan_runs(own, if takes_part { lane } else { 0 }, WARP_LANES, &self.job);
-            if let (Some(local), true) = (local, takes_part) {
-                own.write(self.job.0.combine(local, own.assume_init()));
-            }
-            let total = lanes.shuffle_maybe(own, Shuffle::From(last)).assume_init();
-            if self.exclusive {
-                own = lanes.shuffle_maybe(own, Shuffle::Up { by: 1, first: 0 });
-                own = local.filter(|_| lane == 0).map_or(own, MaybeUninit::new);
-            }
-            (own, total)
         }
-    }
-
-    #[inline]
-    fn summarise(&self, _: u64, local: R::Acc) -> R::Acc {
-        local
+        acc
     }
 
     #[inline]
@@ -109,41 +71,47 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Stage for ScanStage<S, R, K>
     }
 
     #[inline]
-    unsafe fn emit(
-        &self,
-        row: Row,
-        held: MaybeUninit<R::Acc>,
-        before: Option<R::Acc>,
-        report: Report,
-    ) {
-        let before = self.after(self.initial, before).or(self.job.0.empty());
-        if !row.has_item() {
-            return;
-        }
-        // SAFETY: the caller's promise.
-        unsafe {
-            let own = (!self.exclusive || row.place() > 0).then(|| held.assume_init());
-            self.write(
-                row.within(Array::new(self.output, 0)),
-                row.offset(),
-                self.after(before, own),
-                report,
+    unsafe fn emit(&self, strip: &Strip<Self>, _: u32, before: Option<R::Acc>, report: Report) {
+        let results =
+            strip.tray(Window { address: self.address(strip.start), ranks: 0..strip.stretch });
+        let mut overflowed = 0_u32;
+        let mut put = |nth: usize, earlier: R::Acc, inclusive: R::Acc| {
+            let acc = if self.exclusive { earlier } else { inclusive };
+            if self.job.0.overflows(&acc) {
+                overflowed |= 1 << nth;
+            } else {
+                // SAFETY: each item has its own result.
+                unsafe { results.put(strip.place() + nth as u32, self.job.0.finish(acc)) };
+            }
+            inclusive
+        };
+        if strip.has(0) {
+            let (before, own) =
+                (self.after(self.initial, before).or(self.job.0.empty()), self.own(strip, 0));
+            let mut acc = put(
+                0,
+                before.unwrap_or(own),
+                before.map_or(own, |before| self.combine(before, own)),
             );
+            for nth in 1..Strip::<Self>::ITEMS {
+                if strip.has(nth) {
+                    acc = put(nth, acc, self.combine(acc, self.own(strip, nth)));
+                }
+            }
         }
+        let overflowed =
+            (overflowed != 0).then(|| strip.offset(overflowed.trailing_zeros() as usize));
+        // SAFETY: the caller's promise.
+        unsafe { results.flush_unless(strip.warp, overflowed, report) };
     }
 
     #[inline]
     unsafe fn finish(&self, len: u64, total: Option<R::Acc>, report: Report) {
-        if self.with_total {
+        match self.after(self.initial, total).filter(|_| self.with_total) {
+            Some(acc) if self.job.0.overflows(&acc) => report.raise(Fault::Overflow, len),
             // SAFETY: the output has that room.
-            unsafe {
-                self.write(
-                    Array::new(self.output, 0).skip(len),
-                    len,
-                    self.after(self.initial, total),
-                    report,
-                )
-            };
+            Some(acc) => unsafe { store(self.address(len), self.job.0.finish(acc)) },
+            None => {}
         }
     }
 }

@@ -1,14 +1,13 @@
 //! Keeping some items, in order.
 
-use super::compaction::{Marks, Slot};
-use super::engine::Row;
+use super::compaction::Ranks;
+use super::strip::Strip;
 use super::{Compaction, Stage};
 use crate::Plain;
 use crate::instance::{fingerprint, mix};
 use crate::ops::{Number, Predicate};
 use crate::report::Report;
 use crate::thread::Source;
-use core::mem::MaybeUninit;
 
 /// Decides which items to keep.
 pub trait Chooser<T>: Plain {
@@ -57,9 +56,9 @@ pub struct SelectStage<S, C> {
 
 impl<S: Source, C: Chooser<S::Item>> Stage for SelectStage<S, C> {
     type Source = S;
-    type Held = (C::Kept, Slot);
+    type First = C::Kept;
+    type Second = ();
     /// How many were kept.
-    type Local = u32;
     type Carry = u64;
 
     const LAYOUT: u64 = mix(fingerprint::<S::Item>(), fingerprint::<C>());
@@ -70,22 +69,13 @@ impl<S: Source, C: Chooser<S::Item>> Stage for SelectStage<S, C> {
     }
 
     #[inline]
-    unsafe fn scan(
-        &self,
-        row: Row,
-        item: S::Item,
-        local: Option<u32>,
-    ) -> (MaybeUninit<Self::Held>, u32) {
-        let (kept, passes) = self.chooser.choose(item);
-        let chosen = passes & row.has_item();
-        let (marks, earlier) = (Marks::new(row, chosen), local.unwrap_or(0));
-        let slot = Slot::new(chosen, earlier + marks.below.count_ones(), 0);
-        (MaybeUninit::new((kept, slot)), earlier + marks.all.count_ones())
+    fn marks(&self, strip: &Strip<Self>) -> u32 {
+        strip.marks(|nth| self.chooser.choose(strip.item(nth)).1)
     }
 
     #[inline]
-    fn summarise(&self, _: u64, kept: u32) -> u64 {
-        kept.into()
+    fn summarise(&self, _: &Strip<Self>, marks: u32) -> u64 {
+        marks.count_ones().into()
     }
 
     #[inline]
@@ -94,12 +84,13 @@ impl<S: Source, C: Chooser<S::Item>> Stage for SelectStage<S, C> {
     }
 
     #[inline]
-    unsafe fn emit(&self, _: Row, held: MaybeUninit<Self::Held>, before: Option<u64>, _: Report) {
-        // SAFETY: the caller's promise; each chosen item has its own rank.
+    unsafe fn emit(&self, strip: &Strip<Self>, marks: u32, before: Option<u64>, _: Report) {
+        let ranks = Ranks::new(strip, marks, before.unwrap_or(0));
+        let kept = strip.tray(self.compaction.window::<C::Kept>(self.output, ranks));
+        // SAFETY: the caller's promise.
         unsafe {
-            let (kept, slot) = held.assume_init();
-            self.compaction.window(self.output, before.unwrap_or(0)).put(slot.rank(), || kept);
-        }
+            kept.gather(strip, marks, ranks.own, |nth| self.chooser.choose(strip.item(nth)).0)
+        };
     }
 
     #[inline]

@@ -42,24 +42,13 @@ impl Loader {
     }
 
     pub fn function(&self, context: &Context, image: Image) -> Result<CUfunction> {
-        let key = image.0.as_ptr().addr()
-            ^ (crate::plan::tune("REGS", 0) + 256 * crate::plan::tune("LD", 0)) << 50;
+        let key = image.0.as_ptr().addr();
         if let Some(loaded) = self.loaded.read().get(&key) {
             return Ok(loaded.function);
         }
         // No lock is held while the driver compiles, so other kernels can be launched meanwhile.
         context.enter_aside(|| {
             let ptx = fit(&unpack(image.0)?, self.tier);
-            let ptx = match crate::plan::tune("REGS", 0) {
-                0 => ptx,
-                n => ptx
-                    .replace(".minnctapersm", "//")
-                    .replace(".maxntid", &format!(".maxnreg {n} //")),
-            }; // TUNE
-            let ptx = match crate::plan::tune("LD", 0) {
-                0 => ptx.replace("nanosleep.u32 0;", ""),
-                n => ptx.replace("nanosleep.u32 0;", &format!("nanosleep.u32 {};", 50 * n)),
-            }; // TUNE
             let name =
                 ptx.split_once(".entry ").and_then(|(_, rest)| rest.split(['(', '\n']).next());
             let module = Module::from_ptx(&ptx, &[])

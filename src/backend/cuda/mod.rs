@@ -119,8 +119,7 @@ impl Backend for Cuda {
             shared_bytes: launch.grid.shared_bytes,
             stream: raw(stream),
             attributes: &early,
-            attribute_count: (self.loader.launches_early() && crate::plan::tune("PDL", 1) == 1)
-                .into(),
+            attribute_count: self.loader.launches_early().into(),
         };
         // SAFETY: the caller's promise; the kernel has one parameter, with the layout of these bytes.
         self.context.enter(|| unsafe {
