@@ -11,7 +11,7 @@ export CUDA_LIBRARY_PATH=$root/.cargo/cuda CARGO_TARGET_DIR=$away/target
 copy() {
   rm -rf "$away/user"
   mkdir "$away/user"
-  cp -r "$root"/examples/custom-functor/{Cargo.toml,build.rs,src} "$away/user"
+  cp -R "$root"/examples/custom-functor/{Cargo.toml,build.rs,src} "$away/user"
   cd "$away/user"
   sed -i -E "s|path = \"[^\"]*\"|$1|" Cargo.toml
 }

@@ -27,7 +27,7 @@ def time_ours(executable: Path, cases: Path) -> dict[str, tuple[int, float]]:
     """The bytes and the median microseconds of each case, by its line."""
     with tempfile.TemporaryDirectory() as home:
         environment = os.environ | {"WARPFOLD_CASES": str(cases), "CRITERION_HOME": home}
-        run = subprocess.run([executable, "--bench", "--quiet"], env=environment, capture_output=True, text=True)
+        run = subprocess.run([executable, "--bench", "--quiet"], env=environment, capture_output=True, text=True, check=False)
         if run.returncode:
             raise SystemExit(run.stderr[-2000:])
         times = {}

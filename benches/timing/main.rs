@@ -13,6 +13,7 @@ mod sweeps;
 
 use case::Case;
 use clock::Clock;
+use std::time::Instant;
 use std::{env, fs};
 use warpfold::{Device, Result};
 
@@ -24,7 +25,9 @@ fn main() -> Result<()> {
             return Ok(());
         }
     };
-    println!("timing on {}", gpu.name());
+    let (few, start) = (gpu.upload(&[1.0_f32; 1000])?, Instant::now());
+    assert_eq!(gpu.sum(&few)?, 1000.0);
+    println!("timing on {}, whose first result took {:.0?}", gpu.name(), start.elapsed());
     let listed = env::var_os("WARPFOLD_CASES")
         .map(|path| fs::read_to_string(path).expect("cannot read WARPFOLD_CASES"));
     let wanted = env::args().nth(1).filter(|words| !words.starts_with('-')).unwrap_or_default();

@@ -3,6 +3,7 @@
 
 import argparse
 import csv
+import math
 import statistics
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,7 +56,7 @@ def draw(results: list[Result], card: str, kind: str, label: str) -> None:
     figure, axes = pyplot.subplots(figsize=(7, 3.2), layout="constrained")
     axes.axhline(points[0].ceiling, color="grey", linestyle=":", label="ceiling")
     axes.plot(sizes, [point.rate(point.ours) for point in points], ".-", label="warpfold")
-    axes.plot(sizes, [point.rate(point.peer) if point.peer else None for point in points], ".-", label="faster of CUB and PyTorch")
+    axes.plot(sizes, [point.rate(point.peer or math.nan) for point in points], ".-", label="faster of CUB and PyTorch")
     axes.set(xscale="log", xlabel=label, ylabel="GB/s", ylim=0, title=f"Sum of f32 {kind}, {card}")
     axes.legend()
     figure.savefig(CHARTS / f"{kind}.png", dpi=100)

@@ -36,6 +36,8 @@ const OUTER_SETTINGS: &[&str] = &[
     "CARGO_CFG_",
     "CARGO_FEATURE_",
     "CARGO_INCREMENTAL",
+    // Another crate's build script may hold the outer build's jobs while it waits for this one.
+    "CARGO_MAKEFLAGS",
     "CARGO_PROFILE_",
     "CARGO_TARGET_",
     "CLIPPY_",
@@ -69,6 +71,7 @@ pub fn build(workspace: &Workspace) -> Result<Vec<String>, Error> {
             "--target",
             TARGET,
         ])
+        .args(env::var("NUM_JOBS").map(|jobs| format!("--jobs={jobs}")))
         .arg("--target-dir")
         .arg(&workspace.target)
         .output()?;
