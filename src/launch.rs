@@ -145,10 +145,10 @@ impl Stream {
         self.call(|call| {
             grid.check::<K>(call.info())?;
             let (kernel, image) = (kernel(&mut Binder(call))?, image::<NoInput, K, Site, 0>());
-            // SAFETY: the caller's promise.
             if grid.blocks.contains(&0) {
                 Ok(())
             } else {
+                // SAFETY: the caller's promise.
                 unsafe { call.launch(image, kernel, grid) }
             }
         })

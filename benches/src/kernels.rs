@@ -121,16 +121,20 @@ impl<T: Probe, Op: BinaryOp<T>, const BLOCK: bool, const SCAN: bool> Kernel
         // SAFETY: there is an item for each thread.
         let item = unsafe { self.items.read_unchecked(at) };
         let mut checksum = 0_u32;
-        for round in 0..ROUNDS {
-            let value = T::make(item, round, block.thread());
-            let result = match (BLOCK, SCAN) {
-                (false, false) => warp.reduce(value, self.op),
-                (false, true) => Some(warp.inclusive_scan(value, self.op)),
-                (true, false) => block.reduce(value, self.op),
-                (true, true) => Some(block.inclusive_scan(value, self.op)),
-            };
-            if let Some(result) = result {
-                checksum = checksum.wrapping_add(result.digest());
+        // The compiler unrolls the inner loop, as nvcc does with the peer's.
+        for outer in 0..ROUNDS / 16 {
+            for inner in 0..16 {
+                let round = 16 * outer + inner;
+                let value = T::make(item, round, block.thread());
+                let result = match (BLOCK, SCAN) {
+                    (false, false) => warp.reduce(value, self.op),
+                    (false, true) => Some(warp.inclusive_scan(value, self.op)),
+                    (true, false) => block.reduce(value, self.op),
+                    (true, true) => Some(block.inclusive_scan(value, self.op)),
+                };
+                if let Some(result) = result {
+                    checksum = checksum.wrapping_add(result.digest());
+                }
             }
         }
         // SAFETY: there is a checksum for each thread.

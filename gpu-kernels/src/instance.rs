@@ -118,6 +118,7 @@ macro_rules! __index {
 
 #[cfg(target_arch = "nvptx64")]
 #[doc(hidden)]
+#[allow(clippy::crate_in_macro_def, reason = "the generated crate names its shard")]
 #[macro_export]
 macro_rules! __instance {
     ($program:ty, $input:ty, $most:expr, $name:expr) => {

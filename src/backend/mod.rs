@@ -12,6 +12,7 @@ use crate::{Grid, Result};
 use std::any::Any;
 use std::mem::MaybeUninit;
 use std::sync::Arc;
+use warpfold_kernels::instance::Image;
 
 /// The size of what [`Backend::take_page`] gives.
 pub const PAGE_BYTES: usize = 4096;
@@ -48,7 +49,7 @@ pub struct Info {
 /// One launch, with the kernel in the form that each back end runs.
 pub struct Launch<'a> {
     #[cfg(feature = "cuda")]
-    pub image: warpfold_kernels::instance::Image,
+    pub image: Image,
     /// Runs one thread, given a pointer to a copy of `arguments`.
     #[cfg(feature = "sim")]
     pub entry: unsafe fn(*const u8),
@@ -103,6 +104,9 @@ pub trait Backend: Any + Send + Sync {
     /// # Safety
     /// The kernel's own conditions hold for these arguments and this grid.
     unsafe fn launch(&self, launch: &Launch, stream: RawStream) -> Result<()>;
+
+    /// How many blocks of `threads` of a kernel fit on a multiprocessor.
+    fn resident_blocks(&self, image: Image, threads: u32) -> Result<u32>;
 
     /// Checks that memory from another library is this device's, or says why not.
     fn check_foreign(&self, address: u64, bytes: usize) -> Result<(), &'static str>;

@@ -8,6 +8,7 @@ use std::mem::MaybeUninit;
 use std::ptr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use warpfold_kernels::instance::Image;
 use warpfold_sim::Memory;
 
 /// The shared memory that a block gets on every supported card.
@@ -113,6 +114,10 @@ fn pointer(address: u64) -> *mut u8 {
 impl Backend for Simulated {
     fn info(&self) -> &Info {
         &self.info
+    }
+
+    fn resident_blocks(&self, _: Image, threads: u32) -> Result<u32> {
+        Ok(1024 / threads)
     }
 
     fn allocate(&self, bytes: usize, zeroed: bool) -> Result<u64> {

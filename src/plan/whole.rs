@@ -1,7 +1,6 @@
 //! The plan for a flat array, an image, or long rows.
 
 use super::{LANES, Order};
-use crate::kernel::Kernel;
 use crate::ops::Reduction;
 use crate::queue::{Call, Region};
 use crate::{Grid, Plain, Result};
@@ -44,9 +43,13 @@ pub unsafe fn whole<S: Source, R: Reduction<S::Item, K>, K: Plain>(
 ) -> Result<()> {
     let row_bytes = len * S::ITEM_BYTES;
     let in_turn = R::COMMUTATIVE && width == len;
-    let resident = Whole::<S, R, K>::MIN_BLOCKS as usize;
-    let blocks = call.info().multiprocessors as usize
-        * if rows > 1 { ROW_BLOCKS_PER_MULTIPROCESSOR } else { resident };
+    let busy = call.info().multiprocessors as usize * ROW_BLOCKS_PER_MULTIPROCESSOR;
+    // Fewer blocks than fit would be spread unevenly, since they start while earlier work is ending.
+    let blocks = if rows == 1 && row_bytes > busy * LEAST_BLOCK_BYTES {
+        call.wave(image, WHOLE_THREADS)?
+    } else {
+        busy
+    };
     // Blocks that take packets in turn end together, so one wave of them is enough at any length.
     let most_block_bytes = if in_turn && rows == 1 { usize::MAX } else { MOST_BLOCK_BYTES };
     let block_bytes =

@@ -40,6 +40,12 @@ impl<'a> Call<'_, 'a> {
         self.timeline.backend.info()
     }
 
+    /// How many blocks of `threads` of a kernel fit on the card at once.
+    pub(crate) fn wave(&self, image: Image, threads: u32) -> Result<usize> {
+        Ok((self.timeline.backend.resident_blocks(image, threads)? * self.info().multiprocessors)
+            as usize)
+    }
+
     /// Declares an argument's memory, after checking that this device can use it.
     pub(crate) fn uses(
         &mut self,
@@ -178,10 +184,10 @@ impl<'a> Call<'_, 'a> {
     /// # Safety
     /// Both ranges stay valid until the stream has done it, and their memory has been declared.
     pub(crate) unsafe fn copy(&self, to: u64, from: u64, bytes: usize) -> Result<()> {
-        // SAFETY: the caller's promise.
         if bytes == 0 {
             Ok(())
         } else {
+            // SAFETY: the caller's promise.
             unsafe { self.timeline.backend.copy(to, from, bytes, self.timeline.raw) }
         }
     }

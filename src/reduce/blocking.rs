@@ -15,7 +15,7 @@ use warpfold_kernels::thread::Input;
 /// Reductions.
 ///
 /// Each takes any [`Shape`]. A flat input or a [`Matrix`] gives one value on the host. Rows, columns
-/// and segments give a [`Buffer`] with a result for each, in which an empty one has the reduction's
+/// and segments give a [`Buffer`](crate::Buffer) with a result for each, in which an empty one has the reduction's
 /// identity, or a pair that reads as `None`.
 impl Device {
     /// Runs any [`Reduction`] or [`BinaryOp`](crate::ops::BinaryOp). An empty flat input gives `None`.

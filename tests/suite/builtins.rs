@@ -50,7 +50,8 @@ for_types!(comparisons: numbers, |gpu| {
     let items: Vec<T> = (0..700).map(|at| if at % 3 == 0 { edges[at / 3 % edges.len()] } else { Sample::any(&mut rng) }).collect();
     let x = gpu.upload(&items).unwrap();
     for value in edges.into_iter().chain([items[1], items[2]]) {
-        let comparisons: [(Compare<T>, fn(&T, &T) -> bool); 6] = [
+        type Operator = fn(&T, &T) -> bool;
+        let comparisons: [(Compare<T>, Operator); 6] = [
             (Compare::equal(value), T::eq),
             (Compare::not_equal(value), T::ne),
             (Compare::less(value), T::lt),

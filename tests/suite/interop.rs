@@ -38,10 +38,6 @@ fn cust_buffers_and_streams_gpu() {
     assert_eq!(gpu.arg_max(Items::slice(&x, 2..).unwrap()), Ok(pair(9, 1)));
     assert_eq!(gpu.sum(&DeviceBuffer::<u8>::from_slice(&[]).unwrap()), Ok(0));
 
-    #[expect(
-        clippy::arc_with_non_send_sync,
-        reason = "cust does not mark its streams as thread-safe"
-    )]
     let theirs = Arc::new(Stream::new(StreamFlags::DEFAULT, None).unwrap());
     let ours = gpu.cust_stream(theirs.clone()).unwrap();
     ours.sum(x.rows(2).unwrap(), &mut out).unwrap();

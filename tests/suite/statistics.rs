@@ -102,6 +102,8 @@ everywhere! {
         assert_same(gpu.max_abs(&gpu.upload(&[1.0, f32::NAN]).unwrap()), Ok(f32::NAN));
 
         let l2 = |items: &[f64]| gpu.l2_norm(&gpu.upload(items).unwrap()).unwrap();
+        let zeros = gpu.upload(&[0.0_f64, -0.0]).unwrap();
+        assert_same(gpu.reduce(zeros.rows(1).unwrap(), L2Norm).unwrap().to_vec().unwrap(), vec![0.0; 2]);
         for exponent in [-1074, -1000, -540, -481, -300, -240, 0, 477, 600, 1021] {
             let unit = 2_f64.powi(exponent / 2) * 2_f64.powi(exponent - exponent / 2);
             assert_eq!(l2(&[3.0 * unit, 0.0, -4.0 * unit]), 5.0 * unit, "2^{exponent}");

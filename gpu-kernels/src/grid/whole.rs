@@ -70,9 +70,11 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Kernel for Whole<S, R, K> {
         let (block, warp) = unsafe { (Block::<WHOLE_THREADS>::new(), Warp::new()) };
         let ([row, part, _], parts) = (arch::block_index(), arch::grid_dim()[1]);
         let board = Board::<R::Acc>::new(self.scratch, row, parts);
-        // SAFETY: the plan has scratch if there are several parts.
-        let started_before =
-            if parts > 1 && block.thread() == 0 { unsafe { board.take_ticket() } } else { 0 };
+        let mut started_before = 0;
+        if parts > 1 && block.thread() == 0 {
+            // SAFETY: the plan has scratch if there are several parts.
+            started_before = unsafe { board.take_ticket() };
+        }
 
         let mut total = self.reduce_part(block, warp, row, part, parts);
 

@@ -83,6 +83,7 @@ impl<const MAX: bool, const NAN: bool> Order<MAX, NAN> {
         let offset = O::with_bits(redux.extreme(false, false, size_of::<O>(), candidate.bits()));
         let wide = T::Wide::with_key(best);
         let mut value = T::narrow(wide);
+        #[allow(clippy::double_comparisons, reason = "`!=` differs for NaN")]
         // A key forgets a zero's sign and a NaN's payload, so those come from the winning lane.
         if T::IS_FLOAT && !(wide < T::Wide::ZERO || wide > T::Wide::ZERO) {
             let bits = if leads && pair.offset == offset { pair.value.bits() } else { 0 };

@@ -30,6 +30,7 @@ impl Redux {
 
     reductions! {
         /// The wrapping sum.
+        #[allow(clippy::should_implement_trait, reason = "the instruction's name")]
         add(u32) = Add;
         /// The smallest, unsigned.
         min(u32) = MinUnsigned;

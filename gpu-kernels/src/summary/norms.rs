@@ -121,7 +121,8 @@ impl<T: CastTo<f64>> Reduction<T> for L2Norm {
         let (squares, scale) = match (small > 0.0 && medium < SMALL, large > 0.0) {
             (_, true) => (large + medium / SCALE / SCALE, SCALE),
             (true, _) => (small + medium * SCALE * SCALE, 1.0 / SCALE),
-            _ => (medium, 1.0),
+            // Zeros count as small, which may leave this sum at its negative zero.
+            _ => (medium.abs(), 1.0),
         };
         sqrt(squares) * scale
     }

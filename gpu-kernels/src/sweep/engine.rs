@@ -32,10 +32,10 @@ impl Extent {
     /// The count, if any, is readable.
     #[inline]
     pub(super) unsafe fn resolve(self, report: Report) -> u64 {
-        // SAFETY: the caller's promise.
         let count = if self.count == 0 {
             self.len
         } else {
+            // SAFETY: the caller's promise.
             unsafe { arch::read(Space::Global, self.count).assume_init() }
         };
         if count > self.len {

@@ -100,6 +100,7 @@ impl<G: Stage> Strip<G> {
     /// # Safety
     /// The source has `len` items, at least one, and all lanes call it.
     #[inline]
+    #[allow(clippy::needless_range_loop, reason = "an iterator takes longer to compile")]
     pub unsafe fn load(source: G::Source, warp: Warp, start: u64, len: u64) -> Self {
         let (lane, stretch) =
             (warp.lane(), len.saturating_sub(start).min(Self::STRETCH.into()) as u32);

@@ -75,6 +75,12 @@ unsafe extern "C" {
         address: u64,
     ) -> u32;
     pub fn cuFuncGetAttribute(value: &mut u32, attribute: u32, function: CUfunction) -> u32;
+    pub fn cuOccupancyMaxActiveBlocksPerMultiprocessor(
+        blocks: &mut u32,
+        function: CUfunction,
+        threads: u32,
+        shared_bytes: usize,
+    ) -> u32;
     pub fn cuFuncSetAttribute(function: CUfunction, attribute: u32, value: u32) -> u32;
     pub fn cuStreamCreate(stream: &mut CUstream, flags: u32) -> u32;
     pub fn cuStreamDestroy_v2(stream: CUstream) -> u32;

@@ -17,6 +17,7 @@ use parking_lot::Mutex;
 use pool::Pool;
 use std::ptr;
 use std::sync::Arc;
+use warpfold_kernels::instance::Image;
 
 /// `CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION`.
 const EARLY_LAUNCH: u64 = 6;
@@ -108,6 +109,15 @@ impl Backend for Cuda {
     unsafe fn zero(&self, address: u64, bytes: usize, stream: RawStream) -> Result<()> {
         // SAFETY: the caller's promise.
         self.context.enter(|| unsafe { call!(cuMemsetD8Async(address, 0, bytes, raw(stream))) })
+    }
+
+    fn resident_blocks(&self, image: Image, threads: u32) -> Result<u32> {
+        let (function, mut blocks) = (self.loader.function(&self.context, image)?, 0);
+        // SAFETY: a plain query.
+        self.context.enter(|| unsafe {
+            call!(cuOccupancyMaxActiveBlocksPerMultiprocessor(&mut blocks, function, threads, 0))
+        })?;
+        Ok(blocks)
     }
 
     unsafe fn launch(&self, launch: &Launch, stream: RawStream) -> Result<()> {
