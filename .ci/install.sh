@@ -39,13 +39,17 @@ chmod -R a-w "$away/packages"
 touch "$away/unpacked"
 cargo fetch --quiet
 
-export CARGO_NET_OFFLINE=true
-run_in_simulator
-cargo build --quiet
+export CARGO_NET_OFFLINE=true CARGO_TARGET_DIR=$away/clean
+TIMEFORMAT='a clean build for the GPU took %0R s'
+time cargo build --quiet
+sed -i 's/a \* b/b * a/' src/functors.rs
+TIMEFORMAT='a build after editing a functor took %0R s'
+time cargo build --quiet
 if cargo build --verbose 2>&1 | grep -E 'Compiling|Running'; then
   echo "a build with no change ran a compiler" >&2
   exit 1
 fi
+run_in_simulator
 if find "$away/packages" -newer "$away/unpacked" | grep .; then
   echo "the build wrote into the packages" >&2
   exit 1

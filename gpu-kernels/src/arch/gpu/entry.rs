@@ -29,12 +29,13 @@ pub unsafe extern "ptx-kernel" fn entry<K, const ID: u64, const SLOT: u64>(argum
 where
     K: Kernel + NoAddress,
 {
-    // SAFETY: the store goes to a variable that only the panic handler reads, and the builder
-    // removes it from kernels that cannot panic.
+    // SAFETY: the store goes to a variable that only the panic handler reads, every thread reaches
+    // the barrier, and the builder removes both from kernels that cannot panic.
     unsafe {
         asm!(
             "//kernel {id} {threads} {blocks} {layout}",
             "st.shared.b64 [warpfold_report], {report}; //panics",
+            "bar.sync 0; //panics",
             id = const ID * SLOTS as u64 + SLOT,
             threads = const K::MAX_THREADS,
             blocks = const K::MIN_BLOCKS,
