@@ -32,8 +32,7 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Task<S, R, K> {
     /// and fewer for one that needs more registers. Unbounded, the compiler takes all it can get.
     pub(super) const fn blocks_for(warps: u32, threads: u32) -> u32 {
         let warps = match (size_of::<R::Acc>(), S::BATCH_ITEMS * S::ITEM_BYTES) {
-            // Carries between the words of a wide integer take registers too.
-            (..=16, ..=64) if align_of::<R::Acc>() <= 8 || warps <= 32 => warps,
+            (..=16, ..=64) => warps,
             (..=32, ..=96) if warps >= 32 => 32,
             (..=80, _) => 24,
             (..=160, _) => 16,
