@@ -15,7 +15,7 @@ type Same<'a, X, T> = <X as Shape<'a>>::Answer<T, T>;
 /// ```
 /// # use warpfold::prelude::*;
 /// # let gpu = Device::simulated();
-/// let x = gpu.upload(&[1e100, 3.0, -1e100, -4.0])?;
+/// let x = gpu.upload(&[1e100_f64, 3.0, -1e100, -4.0])?;
 /// assert_eq!(gpu.exact_sum(&x)?, -1.0);
 /// assert_eq!(gpu.max_abs(&x)?, 1e100);
 ///

@@ -93,7 +93,7 @@ impl Device {
     /// # let gpu = Device::simulated();
     /// let offsets = gpu.offsets(&gpu.upload(&[2_u8, 0, 1])?)?;
     /// assert_eq!(offsets.to_vec()?, [0, 2, 2, 3]);
-    /// assert_eq!(gpu.sum(gpu.upload(&[5, 6, 7])?.segments(&offsets))?.to_vec()?, [11, 0, 7]);
+    /// assert_eq!(gpu.sum(gpu.upload(&[5_u8, 6, 7])?.segments(&offsets))?.to_vec()?, [11, 0, 7]);
     /// # Ok::<(), warpfold::Error>(())
     /// ```
     pub fn offsets<'a, T: Element>(
