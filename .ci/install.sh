@@ -29,11 +29,13 @@ cargo package --quiet --no-verify --allow-dirty \
   --package warpfold --package warpfold-kernels --package warpfold-build --package warpfold-sim
 mkdir "$away/packages"
 copy 'version = "0"'
-echo '[patch.crates-io]' >>Cargo.toml
+# Stands in for the registry, for the user's build and for the GPU build inside it.
+mkdir "$away/.cargo"
+echo '[patch.crates-io]' >"$away/.cargo/config.toml"
 for package in "$CARGO_TARGET_DIR"/package/*.crate; do
   tar --extract --file "$package" --directory "$away/packages"
   folder=$(basename "$package" .crate)
-  echo "${folder%-*} = { path = \"$away/packages/$folder\" }" >>Cargo.toml
+  echo "${folder%-*} = { path = \"$away/packages/$folder\" }" >>"$away/.cargo/config.toml"
 done
 chmod -R a-w "$away/packages"
 touch "$away/unpacked"

@@ -109,9 +109,7 @@ impl<T: Plain, R: Reduction<T, K>, K: Plain> Job<T, R, K> {
             // SAFETY: `left` packets from there lie below `len`, and peeling has aligned them.
             unsafe {
                 // A large accumulator leaves room for few warps, and keeps each long from its next load.
-                // The carries of a 128-bit integer make the compiler wait for one load at a time.
-                let heavy = size_of::<R::Acc>() > 16 || align_of::<R::Acc>() > 8;
-                for nth in 0..if heavy { batch_packets } else { 0 } {
+                for nth in 0..if size_of::<R::Acc>() > 16 { batch_packets } else { 0 } {
                     let ahead = threads * batch_packets + nth * stride;
                     from.skip(u64::from(ahead) * u64::from(packet_items)).prefetch(ahead < left);
                 }

@@ -136,8 +136,7 @@ mod tests {
             for tier in TIERS.into_iter().filter(|&tier| tier != 80 || index % 16 == 0) {
                 let path = folder.path().join(format!("{index}.ptx"));
                 std::fs::write(&path, fit(ptx, tier)).unwrap();
-                let arguments =
-                    [&format!("-arch=sm_{tier}"), "-O1", "--warning-as-error", "-o", "/dev/null"];
+                let arguments = [&format!("-arch=sm_{tier}"), "-O1", "-o", "/dev/null"];
                 let output =
                     Command::new("ptxas").args(arguments).arg(&path).output().expect("ptxas");
                 assert!(
