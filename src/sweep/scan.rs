@@ -141,7 +141,7 @@ impl Stream {
         self.call(|call| {
             let address = items.declare(call, "items")?;
             let stage = stage(Array::new(address, 0), reduction, prefix, address);
-            // SAFETY: each item is read and then written by the same lane.
+            // SAFETY: a block reads its whole tile before a barrier, and writes only that tile after it.
             unsafe { plan::sweep(call, image::<T, Scan<R>, Site, 0>(), stage, extent) }
         })
     }
