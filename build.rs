@@ -7,7 +7,7 @@ fn main() {
     #[cfg(feature = "cuda")]
     check_link_stub();
     let jobs = std::env::var("NUM_JOBS").ok().and_then(|jobs| jobs.parse().ok()).unwrap_or(1);
-    warpfold_build::Builder::new("src/builtins.rs").shards(MAX_SHARDS.min(jobs)).build();
+    warpfold_build::Builder::new("src/builtins.rs").shards(MAX_SHARDS.min(jobs)).quick().build();
 }
 
 /// Only warns, since `cargo check` and `cargo doc` never link.

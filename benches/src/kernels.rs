@@ -121,10 +121,11 @@ impl<T: Probe, Op: BinaryOp<T>, const BLOCK: bool, const SCAN: bool> Kernel
         // SAFETY: there is an item for each thread.
         let item = unsafe { self.items.read_unchecked(at) };
         let mut checksum = 0_u32;
-        // The compiler unrolls the inner loop, as nvcc does with the peer's.
-        for outer in 0..ROUNDS / 16 {
-            for inner in 0..16 {
-                let round = 16 * outer + inner;
+        // The compiler unrolls the inner loop, about as far as nvcc does the peer's.
+        let unrolled = if BLOCK { 4 } else { 16 };
+        for outer in 0..ROUNDS / unrolled {
+            for inner in 0..unrolled {
+                let round = unrolled * outer + inner;
                 let value = T::make(item, round, block.thread());
                 let result = match (BLOCK, SCAN) {
                     (false, false) => warp.reduce(value, self.op),

@@ -31,6 +31,7 @@ pub mod summary;
 #[doc(hidden)]
 pub mod sweep;
 pub mod thread;
+mod unroll;
 pub mod warp;
 
 /// The names by which [`kernels!`] lists scans, runs and selection with your own functors.

@@ -39,19 +39,11 @@ impl<T: Copy> Words<T> {
         unsafe { self.value }
     }
 
-    /// Panics unless `index < COUNT`, which every caller's loop bound proves to the compiler.
+    /// # Safety
+    /// `index` is below `COUNT`.
     #[inline]
-    pub fn word(&mut self, index: usize) -> &mut Word {
-        assert!(index < Self::COUNT);
+    pub unsafe fn word(&mut self, index: usize) -> &mut Word {
         // SAFETY: `self` is `COUNT` aligned words, and any bytes are valid for both views.
         unsafe { &mut *(&raw mut *self).cast::<Word>().add(index) }
     }
-}
-
-/// A loop bound that the compiler only sees through for small values of `T`.
-///
-/// Unrolling a loop that combines large values gains little, and costs much code and build time.
-#[inline]
-pub(crate) fn rolled<T>(bound: u32) -> u32 {
-    if size_of::<T>() > 16 { crate::arch::pin(bound) } else { bound }
 }

@@ -45,6 +45,8 @@ impl Fault {
 pub struct Record {
     /// The complement of the most urgent fault's rank, or 0.
     worst: u64,
+    /// Not 0 after a panic or a bad segment, either of which may leave scratch in disorder.
+    disturbed: u64,
     /// The address of a word in host memory, which is set on any fault, or 0.
     flag: u64,
     line: u32,
@@ -63,7 +65,8 @@ pub enum Finding<'a> {
 impl Record {
     /// A record of no faults.
     pub fn new(flag: u64) -> Self {
-        Self { worst: 0, flag, line: 0, message: [0; TEXT_BYTES], file: [0; TEXT_BYTES] }
+        let (message, file) = ([0; TEXT_BYTES], [0; TEXT_BYTES]);
+        Self { worst: 0, disturbed: 0, flag, line: 0, message, file }
     }
 
     /// The most urgent finding.
@@ -120,12 +123,20 @@ impl Report {
         self.record_rank(launch << 48 | (kind & 6) << INDEX_BITS | index << 1 | kind & 1);
     }
 
+    /// [`raise`](Self::raise) for a bad segment.
+    #[inline]
+    pub(crate) fn raise_disturbing(self, fault: Fault, index: u64) {
+        self.disturb();
+        self.raise(fault, index);
+    }
+
     /// Reports a panic, which outranks every fault. The first thread to panic leaves its text.
     #[cfg_attr(
         not(target_arch = "nvptx64"),
         expect(dead_code, reason = "the simulator catches panics")
     )]
     pub(crate) fn panic(self, message: &str, location: Option<&Location>) {
+        self.disturb();
         if self.record_rank(0) == 0 {
             return;
         }
@@ -144,11 +155,36 @@ impl Report {
         }
     }
 
-    /// Whether anything was reported, in which case what a thread waits for may never come.
+    /// Whether anything was reported.
     #[inline]
     pub(crate) fn is_raised(self) -> bool {
-        // SAFETY: the record is there, and this field is always initialised.
-        unsafe { arch::load_relaxed(self.record)[1].assume_init() != 0 }
+        self.top_of(offset_of!(Record, worst)) != 0
+    }
+
+    /// Whether a thread has panicked, in which case what another waits for may never come.
+    #[inline]
+    pub(crate) fn has_panicked(self) -> bool {
+        self.top_of(offset_of!(Record, worst)) == u32::MAX
+    }
+
+    /// Not 0 if the scratch may be in disorder. It stays so until the host has seen the fault.
+    #[inline]
+    pub(crate) fn disturbance(self) -> u32 {
+        self.top_of(offset_of!(Record, disturbed))
+    }
+
+    #[inline]
+    fn disturb(self) {
+        let field = self.record + offset_of!(Record, disturbed) as u64;
+        // SAFETY: the constructor's promise.
+        unsafe { arch::store_relaxed(field, [Word::new(1); 2]) }
+    }
+
+    /// The upper half of a field.
+    #[inline]
+    fn top_of(self, field: usize) -> u32 {
+        // SAFETY: the record is there, and its fields are always initialised.
+        unsafe { arch::load_relaxed(self.record + field as u64)[1].assume_init() }
     }
 
     /// Gives the most urgent rank before this one. The host sees the flag before any later write.

@@ -17,6 +17,8 @@ const FLAGS: &[&str] = &[
     "-Ctarget-feature=+ptx80",
     // Jump threading may copy a barrier or a shuffle into both arms of a branch.
     "-Zmir-enable-passes=-JumpThreading",
+    // Aliasing notes multiply with inlining, and no value stays in memory to use them.
+    "-Cllvm-args=-enable-noalias-to-md-conversion=false",
     // A loop over an array must unroll, or the array goes from registers to memory.
     "-Cllvm-args=-unroll-threshold=10000",
     "-Cllvm-args=-unroll-full-max-count=128",

@@ -30,6 +30,7 @@ pub struct Builder {
     source: PathBuf,
     dependencies: Vec<String>,
     shards: usize,
+    quick: bool,
 }
 
 /// Why there is no PTX.
@@ -49,7 +50,7 @@ impl From<io::Error> for Error {
 impl Builder {
     /// The settings for `source`, a path from the crate's root.
     pub fn new(source: impl AsRef<Path>) -> Self {
-        Self { source: source.as_ref().into(), dependencies: Vec::new(), shards: 1 }
+        Self { source: source.as_ref().into(), dependencies: Vec::new(), shards: 1, quick: false }
     }
 
     /// Lets the file use a `no_std` crate. `line` is as in `Cargo.toml`, such as `libm = "0.2"`.
@@ -65,6 +66,16 @@ impl Builder {
     #[must_use]
     pub fn shards(mut self, count: usize) -> Self {
         self.shards = count.max(1);
+        self
+    }
+
+    /// Optimises less, which takes about a third off the build.
+    ///
+    /// The kernels are as fast as before unless they call through function pointers or have loops that
+    /// are hard to unroll, so time them both ways.
+    #[must_use]
+    pub fn quick(mut self) -> Self {
+        self.quick = true;
         self
     }
 
@@ -99,12 +110,9 @@ impl Builder {
         if !cfg!(feature = "ptx") || env::var_os("DOCS_RS").is_some() {
             return Ok("None".into());
         }
-        let workspace = workspace::Workspace::create(&source, &self.dependencies, self.shards)?;
-        let mut kernels = Vec::new();
-        for text in cargo::build(&workspace)? {
-            kernels.extend(module::split(&text).map_err(Error::Source)?);
-        }
-        index::write(kernels, &out.join("warpfold-ptx"))
+        let workspace = workspace::Workspace::create(&source, self)?;
+        let (modules, folder) = (cargo::build(&workspace)?, out.join("warpfold-ptx"));
+        index::write(&modules, &folder)
     }
 }
 

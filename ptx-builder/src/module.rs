@@ -53,29 +53,39 @@ pub fn split(text: &str) -> Result<Vec<Kernel>, String> {
 /// Writes the items as a module, with the declarations and bounds that Rust has no way to state.
 fn assemble(header: &[&str], items: &[&Item], threads: u64, blocks: u64) -> String {
     let all_lines = || items.iter().flat_map(|item| item.lines.iter().copied());
-    let scratch =
-        all_lines().filter_map(|line| line.split_once("//scratch ")?.1.parse::<usize>().ok()).max();
+    let largest = |mark: &str| {
+        all_lines().filter_map(|line| line.split_once(mark)?.1.parse::<usize>().ok()).max()
+    };
+    let bank = largest("//banks ");
     let panics =
         all_lines().any(|line| line.starts_with("ld.shared") && line.contains("warpfold_report"));
+    let takes_turns = |item: &Item| item.lines.iter().any(|line| line.contains("//banks "));
+    let calls = items.iter().any(|item| !item.is(".entry") && takes_turns(item));
 
     let mut lines: Vec<String> = header.iter().map(|&line| line.into()).collect();
+    let shared = |name, bytes: usize| format!(".shared .align 16 .b8 {name}[{}];", bytes.max(1));
     lines.push(".extern .shared .align 16 .b8 warpfold_dynamic[];".into());
-    lines.extend(
-        scratch.map(|bytes| format!(".shared .align 16 .b8 warpfold_scratch[{}];", bytes.max(1))),
-    );
-    lines.extend(panics.then(|| ".shared .align 8 .b64 warpfold_report;".into()));
+    lines.extend(largest("//scratch ").map(|bytes| shared("warpfold_scratch", bytes)));
+    lines.extend(bank.map(|bytes| shared("warpfold_banks", 2 * bytes)));
+    lines.extend(panics.then(|| shared("warpfold_report", 8)));
     for item in items {
-        let mut unbounded = item.is(".entry");
-        for &line in item.lines.iter().filter(|line| panics || !line.ends_with("//panics")) {
-            if line == "{" && std::mem::take(&mut unbounded) {
+        let body = item.lines.iter().position(|&line| line == "{");
+        for (at, &line) in item.lines.iter().enumerate() {
+            if Some(at) == body && item.is(".entry") {
                 lines.push(format!(".maxntid {threads}"));
                 lines.extend((blocks > 0).then(|| format!(".minnctapersm {blocks}")));
             }
-            lines.push(if line.starts_with(".entry") {
-                format!(".visible {line}")
-            } else {
-                line.into()
-            });
+            match line.strip_prefix("//calls ") {
+                Some(code) => lines.extend(calls.then(|| code.into())),
+                None if line.ends_with("//panics") && !panics => {}
+                None if line.starts_with(".entry") => lines.push(format!(".visible {line}")),
+                None => lines.push(line.into()),
+            }
+            if Some(at) == body && takes_turns(item) {
+                lines.push(".reg .b32 warpfold_bank, warpfold_step;".into());
+                lines.push("mov.u32 warpfold_bank, warpfold_banks;".into());
+                lines.extend(bank.map(|bytes| format!("mov.u32 warpfold_step, {bytes};")));
+            }
         }
     }
     lines.join("\n") + "\n"
@@ -126,6 +136,18 @@ mod tests {
         }
         for unwanted in ["second", "sinf", "warpfold_report", "inline asm"] {
             assert!(!first.ptx.contains(unwanted), "{unwanted}");
+        }
+    }
+
+    #[test]
+    fn banks_get_a_second_barrier_only_if_a_called_function_uses_them() {
+        let turn = "\t//calls barrier.sync 0;\n\tmov.u32 %r3, warpfold_bank; //banks 1024\n";
+        for (before, barriers) in [("\tcall.uni", 0), ("\tmov.b64 %rd1, table", 1)] {
+            let ptx = &split(&MODULE.replace(before, &format!("{turn}{before}"))).unwrap()[0].ptx;
+            assert_eq!(ptx.lines().filter(|&line| line == "barrier.sync 0;").count(), barriers);
+            assert!(
+                ptx.contains("warpfold_banks[2048]") && ptx.contains("{\n.reg .b32 warpfold_bank")
+            );
         }
     }
 

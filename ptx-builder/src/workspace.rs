@@ -1,5 +1,6 @@
 //! The generated cargo workspace that wraps the user's file in `no_std` crates.
 
+use crate::Builder;
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -13,6 +14,10 @@ use toml_writer::ToTomlValue;
 const KERNEL_FLAGS: &str =
     "'-Cllvm-args=-force-attribute=alwaysinline', '-Cno-vectorize-loops', '-Cno-vectorize-slp'";
 
+/// The cheapest level, and the few passes of the next that simple device code gains from.
+const QUICK_FLAGS: &str = "'-Copt-level=1', '-Zshare-generics=no', \
+     '-Cpasses=function(sroa,correlated-propagation,gvn,simplifycfg)'";
+
 /// A workspace with one crate for each shard, which no other build uses while this value lives.
 pub struct Workspace {
     pub root: PathBuf,
@@ -23,7 +28,9 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    pub fn create(source: &Path, dependencies: &[String], shards: usize) -> io::Result<Self> {
+    /// `source` is the builder's, as an absolute path.
+    pub fn create(source: &Path, builder: &Builder) -> io::Result<Self> {
+        let &Builder { ref dependencies, shards, quick, .. } = builder;
         println!("cargo::rerun-if-env-changed=WARPFOLD_BUILD_DIR");
         let home = env::var_os("WARPFOLD_BUILD_DIR")
             .map_or_else(|| scratch::path("warpfold"), PathBuf::from);
@@ -38,7 +45,7 @@ impl Workspace {
 
         let crates = (0..shards).map(|shard| format!("{name}_{shard}")).collect();
         let workspace = Self { root, target: home.join("target"), crates, _lock: lock };
-        write_if_changed(&workspace.root.join("Cargo.toml"), &workspace.manifest())?;
+        write_if_changed(&workspace.root.join("Cargo.toml"), &workspace.manifest(quick))?;
         // A file that names no feature is the same under all, and need not be compiled again for each.
         let features = if mentions_features(source) { features.as_str() } else { "" };
         for (shard, name) in workspace.crates.iter().enumerate() {
@@ -58,11 +65,14 @@ impl Workspace {
         self.target.join(name).with_extension("ptx")
     }
 
-    fn manifest(&self) -> String {
+    fn manifest(&self, quick: bool) -> String {
+        let level = if quick { QUICK_FLAGS } else { "'-Copt-level=2'" };
         let members = self.crates.to_toml_value();
         let emits = self.crates.iter().map(|name| {
             let flag = quoted(&format!("--emit=asm={}", self.ptx_of(name).display()));
-            format!("[profile.release.package.{name}]\nopt-level = 2\nrustflags = [{flag}, {KERNEL_FLAGS}]\n")
+            format!(
+                "[profile.release.package.{name}]\nrustflags = [{flag}, {KERNEL_FLAGS}, {level}]\n"
+            )
         });
         format!(
             "cargo-features = ['profile-rustflags']\n\

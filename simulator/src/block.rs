@@ -9,11 +9,17 @@ use crate::{Fault, FaultKind};
 /// The shared address of the collectives' scratch. The launch's own memory starts at 0.
 pub const SCRATCH_ADDRESS: u64 = 1 << 24;
 
+/// The shared address of the collectives' two banks.
+const BANKS_ADDRESS: u64 = 2 << 24;
+
 pub struct Block {
     pub index: [u32; 3],
     pub threads: u32,
     pub warps: Vec<Warp>,
     pub scratch: Region,
+    banks: Region,
+    /// Which bank each thread used last.
+    turns: Vec<bool>,
     dynamic: Region,
     /// The threads that wait at the barrier, and where.
     at_barrier: Vec<(u32, Site)>,
@@ -25,8 +31,15 @@ impl Block {
         let mut dynamic = Region::default();
         dynamic.reserve(shared_bytes as usize);
         let warps = (0..threads.div_ceil(32)).map(|_| Warp::new()).collect();
-        let scratch = Region::default();
-        Self { index, threads, warps, scratch, dynamic, at_barrier: Vec::new(), epoch: 0 }
+        let (scratch, banks) = Default::default();
+        let (turns, at_barrier) = (vec![false; threads as usize], Vec::new());
+        Self { index, threads, warps, scratch, banks, turns, dynamic, at_barrier, epoch: 0 }
+    }
+
+    pub fn next_bank(&mut self, thread: u32, bytes: usize) -> u64 {
+        self.banks.reserve(2 * bytes);
+        self.turns[thread as usize] ^= true;
+        BANKS_ADDRESS + u64::from(self.turns[thread as usize]) * bytes as u64
     }
 
     /// Adds a thread to the barrier. If it is the last, gives true.
@@ -63,10 +76,12 @@ impl Block {
                 || (earlier.thread / 32 == warp
                     && earlier.clock < known[earlier.thread as usize % 32])
         };
-        match address.checked_sub(SCRATCH_ADDRESS) {
-            Some(at) => self.scratch.access(at as usize, size, access, now, is_ordered),
-            None => self.dynamic.access(address as usize, size, access, now, is_ordered),
-        }
+        let (region, start) = match address {
+            ..SCRATCH_ADDRESS => (&mut self.dynamic, 0),
+            SCRATCH_ADDRESS..BANKS_ADDRESS => (&mut self.scratch, SCRATCH_ADDRESS),
+            BANKS_ADDRESS.. => (&mut self.banks, BANKS_ADDRESS),
+        };
+        region.access((address - start) as usize, size, access, now, is_ordered)
     }
 
     /// Names a waiting thread and one that it waits for, when no thread of the block can run.

@@ -183,6 +183,13 @@ pub fn scratch(bytes: usize) -> u64 {
     SCRATCH_ADDRESS
 }
 
+/// The shared address of one of two banks of `bytes`, and with the thread's next call that of the other.
+pub fn next_bank(bytes: usize) -> u64 {
+    with_machine(|machine| {
+        machine.blocks[machine.current.slot].next_bank(machine.current.thread, bytes)
+    })
+}
+
 /// The shared address and the size of the memory that the launch asked for.
 pub fn dynamic_shared() -> (u64, u32) {
     (0, with_machine(|machine| machine.launch.shared_bytes))

@@ -77,7 +77,7 @@ pub trait Backend: Any + Send + Sync {
     ///
     /// # Safety
     /// No other work uses it.
-    unsafe fn free(&self, address: u64, after: &[RawStream]);
+    unsafe fn free(&self, address: u64, bytes: usize, after: &[RawStream]);
 
     /// Host memory that kernels can reach at the same address.
     fn allocate_host(&self, bytes: usize) -> Result<u64>;
@@ -105,8 +105,8 @@ pub trait Backend: Any + Send + Sync {
     /// The kernel's own conditions hold for these arguments and this grid.
     unsafe fn launch(&self, launch: &Launch, stream: RawStream) -> Result<()>;
 
-    /// How many blocks of `threads` of a kernel fit on a multiprocessor.
-    fn resident_blocks(&self, image: Image, threads: u32) -> Result<u32>;
+    /// How many of a kernel's largest blocks fit on a multiprocessor.
+    fn resident_blocks(&self, image: Image) -> Result<u32>;
 
     /// Checks that memory from another library is this device's, or says why not.
     fn check_foreign(&self, address: u64, bytes: usize) -> Result<(), &'static str>;

@@ -14,6 +14,9 @@ use warpfold_sim::Memory;
 /// The shared memory that a block gets on every supported card.
 const SHARED_BYTES: u32 = 64 << 10;
 
+/// The blocks that plans are told fit on a multiprocessor.
+const PLANNED_BLOCKS: u32 = 4;
+
 /// The settings of a simulated device.
 #[derive(Clone, Copy, Debug)]
 pub struct Simulation {
@@ -116,8 +119,8 @@ impl Backend for Simulated {
         &self.info
     }
 
-    fn resident_blocks(&self, _: Image, threads: u32) -> Result<u32> {
-        Ok(1024 / threads)
+    fn resident_blocks(&self, _: Image) -> Result<u32> {
+        Ok(PLANNED_BLOCKS)
     }
 
     fn allocate(&self, bytes: usize, zeroed: bool) -> Result<u64> {
@@ -130,7 +133,7 @@ impl Backend for Simulated {
         Ok(address)
     }
 
-    unsafe fn free(&self, address: u64, _: &[RawStream]) {
+    unsafe fn free(&self, address: u64, _: usize, _: &[RawStream]) {
         self.machine.lock().memory.free(address);
     }
 

@@ -36,7 +36,9 @@ macro_rules! readable {
 
             fn view(self) -> View<'a, T> {
                 let (stream, len) = (DeviceSlice::stream(self), DeviceSlice::len(self));
-                let address = self.device_ptr(stream).0;
+                // Nothing is read yet, so the guard has nothing to record.
+                let (address, guard) = self.device_ptr(stream);
+                std::mem::forget(guard);
                 View::new(address, len, origin::<T>(address, len, stream, Some(self)))
             }
         }

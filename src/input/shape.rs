@@ -1,6 +1,6 @@
 //! What all shapes have in common: how many results they give, and which plan computes them.
 
-use super::{Columns, Counted, Index, Items, Matrix, Rows, Segments};
+use super::{Columns, Counted, Index, Items, Matrix, Rows, Segments, View};
 use crate::ops::Reduction;
 use crate::plan::{self, Order};
 use crate::queue::{Call, Region};
@@ -126,7 +126,7 @@ impl<'a, I: Input> Shape<'a> for Rows<'a, I> {
         if plan::rows_want_blocks::<I::Source>(call.info(), rows, width) {
             plan::whole(call, image::<I, R, Site, 0>(), items.source, order, rows, width, width)
         } else {
-            plan::rows(call, image::<I, R, Site, 1>(), items.source, order, rows, width)
+            plan::rows(call, image::<I, R, Site, 1>(), items.source, order, (rows, width), false)
         }
     });
 }
@@ -140,12 +140,30 @@ impl<'a, I: Input, O: Index> Shape<'a> for Segments<'a, I, O> {
             .begins
             .declare(call, if segments.ends.is_some() { "begins" } else { "offsets" })?;
         segments.ends.map_or(Ok(()), |ends| ends.declare(call, "ends"))?;
-        let (items, bounds) = (
-            (segments.items.source, segments.items.len),
-            (segments.bounds(), segments.ends.is_some()),
-        );
-        plan::segments(call, image::<I, R, Site, 2>(), items, bounds, order)
+        let bounds = (segments.bounds(), segments.ends.is_some());
+        queue_segments::<I, R, K, Site>(call, segments.items, bounds, order)
     });
+}
+
+/// `listed` says that the bounds are not one array of offsets.
+///
+/// # Safety
+/// The segments' memory has been declared, and the output has room.
+unsafe fn queue_segments<I: Input + Compiled<R, Site>, R: Reduction<I::Item, K>, K: Plain, Site>(
+    call: &mut Call,
+    View { source, len, .. }: View<I>,
+    (bounds, listed): (Bounds, bool),
+    order: Order<R, R::Acc>,
+) -> Result<()> {
+    let count = bounds.count as usize;
+    // SAFETY: the caller's promise.
+    unsafe {
+        if plan::segments_want_blocks::<I::Source>(call.info(), count, len, listed) {
+            plan::ragged(call, image::<I, R, Site, 0>(), source, (bounds, listed), order)
+        } else {
+            plan::segments(call, image::<I, R, Site, 2>(), (source, len), (bounds, listed), order)
+        }
+    }
 }
 
 /// The items are one segment, from a zero in device memory up to the count.
@@ -163,13 +181,7 @@ impl<'a, I: Input> Shape<'a> for Counted<'a, I> {
             limit: extent.len,
             overhead: 1,
         };
-        plan::segments(
-            call,
-            image::<I, R, Site, 2>(),
-            (counted.items.source, counted.items.len),
-            (bounds, false),
-            order,
-        )
+        plan::ragged(call, image::<I, R, Site, 0>(), counted.items.source, (bounds, false), order)
     });
 }
 
@@ -182,6 +194,12 @@ impl<'a, I: Input> Shape<'a> for Columns<'a, I> {
                 .queue::<R, K, Site>(call, order);
         }
         matrix.items.declare(call, "input")?;
+        if matrices == 1
+            && plan::columns_are_tiny::<I::Source>(call.info(), matrix.width, matrix.rows)
+        {
+            let (image, size) = (image::<I, R, Site, 1>(), (matrix.width, matrix.rows));
+            return plan::rows(call, image, matrix.items.source, order, size, true);
+        }
         plan::columns(
             call,
             image::<I, R, Site, 3>(),

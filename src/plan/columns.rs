@@ -13,9 +13,6 @@ const THREADS: usize = COLUMN_THREADS as usize;
 /// The widest tile of a tall matrix. Wider reads longer runs, but leaves more parts to each thread.
 const TILE_COLUMNS: usize = 128;
 
-/// How many blocks each multiprocessor should get, if there are rows enough.
-const BLOCKS_PER_MULTIPROCESSOR: usize = 5;
-
 /// The fewest batches for a thread before rows are shared out further, which costs a meeting.
 const LEAST_BATCHES: usize = 4;
 
@@ -44,7 +41,7 @@ pub unsafe fn columns<S: Source, R: Reduction<S::Item, K>, K: Plain>(
         return Ok(());
     }
     let batch = Columns::<S, R, K>::BATCH_ROWS as usize;
-    let blocks = call.info().multiprocessors as usize * BLOCKS_PER_MULTIPROCESSOR;
+    let blocks = call.wave(image)?;
     // A small input is spread thin, since its time is all latency.
     let least_rows = batch * (columns * rows / (blocks * THREADS * batch)).clamp(1, LEAST_BATCHES);
 

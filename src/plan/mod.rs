@@ -3,13 +3,15 @@
 //! A plan depends on the shape and the card, never on an address, so results repeat bit for bit.
 
 mod columns;
+mod ragged;
 mod rows;
 mod segments;
 mod sweep;
 mod whole;
 
 pub use columns::columns;
-pub use rows::{rows, rows_want_blocks};
+pub use ragged::{ragged, segments_want_blocks};
+pub use rows::{columns_are_tiny, rows, rows_want_blocks};
 pub use segments::segments;
 pub use sweep::{find, sweep};
 pub use whole::whole;
@@ -24,6 +26,9 @@ use warpfold_kernels::thread::Source;
 /// The lanes of a warp.
 const LANES: usize = 32;
 
+/// Up to this, an input is asked for before earlier work ends. More would only compete with that work.
+const MOST_EARLY_BYTES: usize = 8 << 20;
+
 /// What the caller asked for.
 pub struct Order<R, Acc> {
     pub reduction: R,
@@ -32,7 +37,7 @@ pub struct Order<R, Acc> {
     pub output: u64,
     /// Set if that is the host's mailbox, for an accumulator whose offsets start at this.
     pub to_host: Option<u64>,
-    /// Where to report faults, if not to the stream.
+    /// Where to report a result that is empty or overflows, if not to the stream.
     pub aside: Option<Report>,
     /// If set, the work is only done if a fault was reported there.
     pub gate: Option<Report>,
@@ -53,8 +58,8 @@ impl<R, Acc> Order<R, Acc> {
     where
         R: Reduction<S::Item, K, Acc = Acc>,
     {
-        let report = self.aside.unwrap_or_else(|| call.report());
+        let Self { reduction, initial, output, aside, gate, .. } = self;
         // SAFETY: the caller's promise.
-        unsafe { Task::new(source, self.reduction, self.initial, self.output, report, self.gate) }
+        unsafe { Task::new(source, reduction, initial, output, call.report(), aside, gate) }
     }
 }

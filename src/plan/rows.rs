@@ -18,6 +18,12 @@ const LEAST_BLOCK_ROW_BYTES: usize = 4 << 10;
 /// Up to this, a lane takes several rows at once, an item at a time.
 const TINY_ROW_BYTES: usize = 20;
 
+/// The same for items of 1 or 2 bytes, more of which would be left over around a packet.
+const TINY_ROW_BYTES_OF_SMALL_ITEMS: usize = 32;
+
+/// The same for columns. A thread with one such column has too little to pay for its start.
+const TINY_COLUMN_BYTES: usize = 40;
+
 /// How many warps keep a multiprocessor busy.
 pub const WARPS_PER_MULTIPROCESSOR: usize = 32;
 
@@ -30,21 +36,30 @@ pub fn rows_want_blocks<S: Source>(info: &Info, rows: usize, len: usize) -> bool
     rows > 0 && len * S::ITEM_BYTES > if few { LEAST_BLOCK_ROW_BYTES } else { MOST_WARP_ROW_BYTES }
 }
 
+/// Whether `columns` columns of `len` items are better off as the rows of a `transposed` matrix.
+///
+/// A lane waits for each item in turn, so beyond two it needs many other warps to hide behind.
+pub fn columns_are_tiny<S: Source>(info: &Info, columns: usize, len: usize) -> bool {
+    let many = columns >= info.multiprocessors as usize * WARPS_PER_MULTIPROCESSOR * 2 * LANES;
+    len <= 2 || (many && len * S::ITEM_BYTES <= TINY_COLUMN_BYTES)
+}
+
 /// # Safety
-/// The rows lie in `source`, and the output has room.
+/// The rows lie in `source`, or are its tiny columns if it is `transposed`, and the output has room.
 pub unsafe fn rows<S: Source, R: Reduction<S::Item, K>, K: Plain>(
     call: &mut Call,
     image: Image,
     source: S,
     order: Order<R, R::Acc>,
-    rows: usize,
-    len: usize,
+    (rows, len): (usize, usize),
+    transposed: bool,
 ) -> Result<()> {
     if rows == 0 {
         return Ok(());
     }
     let row_bytes = len * S::ITEM_BYTES;
-    let tiny = row_bytes <= TINY_ROW_BYTES;
+    let most = if S::ITEM_BYTES > 2 { TINY_ROW_BYTES } else { TINY_ROW_BYTES_OF_SMALL_ITEMS };
+    let tiny = transposed || row_bytes <= most;
     let lanes = lanes_for::<S>(len as u64, R::COMMUTATIVE) as usize;
     let groups = LANES / lanes;
     let pass_rows = if tiny { LANES * tiny_per_lane::<R::Acc>() } else { groups };
@@ -62,6 +77,7 @@ pub unsafe fn rows<S: Source, R: Reduction<S::Item, K>, K: Plain>(
             warp_rows: warp_rows as u32,
             lanes: if tiny { 0 } else { (LANES / groups) as u32 },
             groups: groups as u32,
+            transposed,
         };
         call.launch(image, kernel, Grid::new(blocks as u32, ROW_THREADS))
     }

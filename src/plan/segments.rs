@@ -1,7 +1,7 @@
-//! The plan for ragged segments. The host only sizes the grid; the device divides the work.
+//! The plan for many short segments. The host only sizes the grid; the device divides the work.
 
 use super::rows::WARPS_PER_MULTIPROCESSOR;
-use super::{LANES, Order};
+use super::{LANES, MOST_EARLY_BYTES, Order};
 use crate::ops::Reduction;
 use crate::queue::{Call, Region};
 use crate::{Builtin, Grid, Plain, Result};
@@ -26,6 +26,9 @@ const LEAST_CHUNK_BYTES: usize = 4 << 10;
 /// The most work for a warp. Less evens out the end of a large launch.
 const MOST_CHUNK_BYTES: usize = 32 << 10;
 
+/// The fewest short segments that a warp takes. Fewer spread a small input further, with more cuts to find.
+const LEAST_WARP_SEGMENTS: usize = 8;
+
 /// Bounds the scratch. Beyond it, chunks grow.
 const MOST_WARPS: usize = 1 << 15;
 
@@ -45,14 +48,16 @@ pub unsafe fn segments<S: Source, R: Reduction<S::Item, K>, K: Plain>(
         return Ok(());
     }
     let in_items = |bytes: usize| bytes.div_ceil(S::ITEM_BYTES);
-    let overhead = in_items(SEGMENT_BYTES);
+    let busy = call.info().multiprocessors as usize * WARPS_PER_MULTIPROCESSOR;
+    let least_chunk = in_items(LEAST_CHUNK_BYTES).max(LANES * S::BATCH_ITEMS).next_power_of_two();
+    // While the card has warps to spare, segments count for more, so that each warp gets only a few.
+    let spare = (busy * least_chunk / 2).saturating_sub(len) / count;
+    let overhead = spare.min(least_chunk / LEAST_WARP_SEGMENTS).max(in_items(SEGMENT_BYTES));
     bounds.overhead = overhead as u64;
 
     // Offsets cover the input at most once. A list may cover it any number of times, so it also
     // gets enough warps to fill the card.
     let work = len + count * overhead;
-    let busy = call.info().multiprocessors as usize * WARPS_PER_MULTIPROCESSOR;
-    let least_chunk = in_items(LEAST_CHUNK_BYTES).max(LANES * S::BATCH_ITEMS).next_power_of_two();
     let chunk = (work / busy)
         .clamp(least_chunk, in_items(MOST_CHUNK_BYTES).max(least_chunk))
         .next_power_of_two();
@@ -68,7 +73,7 @@ pub unsafe fn segments<S: Source, R: Reduction<S::Item, K>, K: Plain>(
 
     let (cut_bytes, partial_bytes) =
         (Cuts::bytes(warps as u32), (2 * warps * size_of::<R::Acc>()).next_multiple_of(8) as u64);
-    let tickets = call.scratch(Region::Zeroed, 8 * measuring_blocks.max(2 * warps as u64))?;
+    let tickets = call.scratch(Region::Zeroed, 16 * warps as u64)?;
     let loose = call
         .scratch(Region::Loose, cut_bytes + partial_bytes + 8 * (marks + measuring_blocks + 1))?;
     let (cuts, partials) = (Cuts { address: loose, warps: warps as u32 }, loose + cut_bytes);
@@ -98,7 +103,10 @@ pub unsafe fn segments<S: Source, R: Reduction<S::Item, K>, K: Plain>(
             cutter,
             Grid::new((cuts.warps + 1).div_ceil(CUTS_PER_BLOCK), CUT_THREADS),
         )?;
-        let kernel = Segments { task: order.task(call, source), bounds, cuts, tree, tiny_len };
+        let early = len * S::ITEM_BYTES <= MOST_EARLY_BYTES;
+        let early_step = if early { len.div_ceil(warps * LANES) as u32 } else { 0 };
+        let task = order.task(call, source);
+        let kernel = Segments { task, bounds, cuts, tree, tiny_len, early_step };
         call.launch(image, kernel, Grid::new((warps / BLOCK_WARPS) as u32, SEGMENT_THREADS))
     }
 }

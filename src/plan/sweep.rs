@@ -23,7 +23,8 @@ pub unsafe fn sweep<G: Stage>(
     // SAFETY: the caller's promise, and the scratch above.
     unsafe {
         let kernel = Sweep::new(stage, extent, scratch, call.report());
-        call.launch(image, kernel, Grid::new(tiles, SWEEP_THREADS))
+        let grid = Grid::new(tiles, SWEEP_THREADS).shared_bytes(Sweep::<G>::SHARED_BYTES);
+        call.launch(image, kernel, grid)
     }
 }
 

@@ -1,32 +1,36 @@
-//! The plan for a flat array, an image, or long rows.
+//! The plan for a flat array, an image and long rows.
 
-use super::{LANES, Order};
+use super::{MOST_EARLY_BYTES, Order};
+use crate::backend::Info;
 use crate::ops::Reduction;
 use crate::queue::{Call, Region};
 use crate::{Grid, Plain, Result};
-use warpfold_kernels::grid::{WHOLE_THREADS, Whole};
+use warpfold_kernels::grid::{Board, Even, Ragged, WHOLE_THREADS, Whole};
 use warpfold_kernels::instance::Image;
-use warpfold_kernels::thread::Source;
+use warpfold_kernels::thread::{LINE_BYTES, Source};
 
-const WARPS: usize = WHOLE_THREADS as usize / LANES;
+pub const THREADS: usize = WHOLE_THREADS as usize;
 
 /// A row up to this is one block's: a few more round trips to memory cost less than meeting another.
-const SINGLE_BLOCK_BYTES: usize = 32 << 10;
+pub const SINGLE_BLOCK_BYTES: usize = 32 << 10;
 
 /// The least that a block takes of a row that is shared. Less is more parallel, but more to collect.
 const LEAST_BLOCK_BYTES: usize = 16 << 10;
 
-/// The most that a block takes. Less evens out the end of a large launch, but is more to collect.
-const MOST_BLOCK_BYTES: usize = 256 << 10;
+/// The most that a block takes of such a row. Less evens out the end of a launch, but is more to collect.
+pub const MOST_BLOCK_BYTES: usize = 64 << 10;
 
 /// How many blocks each multiprocessor gets before rows are no longer split to make more.
 const ROW_BLOCKS_PER_MULTIPROCESSOR: usize = 2;
 
-/// Up to this, an input is asked for before earlier work ends. More would only compete with that work.
-const MOST_EARLY_BYTES: usize = 8 << 20;
+/// Rows up to this are not shared if they are enough to fill the card well.
+const MOST_UNSHARED_BYTES: usize = 256 << 10;
+
+/// That takes this many for each multiprocessor: a wave and a half.
+const UNSHARED_ROWS_PER_MULTIPROCESSOR: usize = 7;
 
 /// Bounds the time that the collecting block spends alone.
-const MOST_PARTS: usize = 4096;
+pub const MOST_PARTS: usize = 4096;
 
 /// Reduces each of `rows` runs of `len` items. They lie in rows of `width` in `source`.
 ///
@@ -42,53 +46,74 @@ pub unsafe fn whole<S: Source, R: Reduction<S::Item, K>, K: Plain>(
     width: usize,
 ) -> Result<()> {
     let row_bytes = len * S::ITEM_BYTES;
-    let in_turn = R::COMMUTATIVE && width == len;
+    let in_turn = R::COMMUTATIVE && width == len && rows == 1;
     let busy = call.info().multiprocessors as usize * ROW_BLOCKS_PER_MULTIPROCESSOR;
     // Fewer blocks than fit would be spread unevenly, since they start while earlier work is ending.
-    let blocks = if rows == 1 && row_bytes > busy * LEAST_BLOCK_BYTES {
-        call.wave(image, WHOLE_THREADS)?
-    } else {
-        busy
-    };
-    // Blocks that take packets in turn end together, so one wave of them is enough at any length.
-    let most_block_bytes = if in_turn && rows == 1 { usize::MAX } else { MOST_BLOCK_BYTES };
+    let blocks =
+        if rows == 1 && row_bytes > busy * LEAST_BLOCK_BYTES { call.wave(image)? } else { busy };
+    // The blocks of a single result end together, so one wave of them is enough at any length.
+    let most_block_bytes = if rows == 1 { usize::MAX } else { MOST_BLOCK_BYTES };
     let block_bytes =
         (rows * row_bytes).div_ceil(blocks).clamp(LEAST_BLOCK_BYTES, most_block_bytes);
-    let parts = if row_bytes <= SINGLE_BLOCK_BYTES {
+    let parts = if row_bytes <= SINGLE_BLOCK_BYTES || is_unshared(call.info(), rows, row_bytes) {
         1
     } else {
         ((row_bytes + block_bytes / 2) / block_bytes).clamp(1, MOST_PARTS)
     };
 
-    let (warp_items, parts) = if in_turn {
-        // Aligning the packets may cost one of them.
-        (0, parts.min((len / S::PACKET_ITEMS).saturating_sub(1) / WHOLE_THREADS as usize))
+    let (part_items, parts) = if in_turn {
+        // Aligning the packets may cost a line of them.
+        let packets = len.saturating_sub(LINE_BYTES as usize / S::ITEM_BYTES) / S::PACKET_ITEMS;
+        (0, parts.min(packets / THREADS))
     } else {
-        let warp_items =
-            len.div_ceil(parts * WARPS).max(1).next_multiple_of(LANES * S::BATCH_ITEMS);
-        (warp_items, len.div_ceil(warp_items * WARPS))
+        let part_items = len.div_ceil(parts).max(1).next_multiple_of(THREADS * S::BATCH_ITEMS);
+        (part_items, len.div_ceil(part_items))
     };
-    let parts = parts.max(1) as u32;
-    let early = rows * row_bytes <= MOST_EARLY_BYTES;
-    let scratch_bytes =
-        if parts > 1 { rows as u64 * Whole::<S, R, K>::scratch_bytes(parts) } else { 0 };
-    let scratch = call.scratch(Region::Zeroed, scratch_bytes)?;
+    let even = Even { len: len as u64, part_items: part_items as u64 };
+    let layout = Layout { even, ragged: None, width, results: rows, splits: parts > 1 };
+    let grid = Grid::new([rows as u32, parts.max(1) as u32], WHOLE_THREADS);
+    // SAFETY: the caller's promise.
+    unsafe { layout.launch(call, image, source, order, grid, rows * row_bytes) }
+}
 
-    let (len, width, warp_items, to_host) =
-        (len as u64, width as u64, warp_items as u64, order.to_host.is_some());
-    let first_offset = order.to_host.unwrap_or(0);
-    // SAFETY: the caller's promise, and the scratch above.
-    unsafe {
-        let kernel = Whole {
-            task: order.task(call, source),
-            len,
-            width,
-            warp_items,
-            scratch,
-            first_offset,
-            to_host,
-            early,
-        };
-        call.launch(image, kernel, Grid::new([rows as u32, parts, 1], WHOLE_THREADS))
+pub fn is_unshared(info: &Info, rows: usize, row_bytes: usize) -> bool {
+    row_bytes <= MOST_UNSHARED_BYTES
+        && rows >= info.multiprocessors as usize * UNSHARED_ROWS_PER_MULTIPROCESSOR
+}
+
+/// How the input is divided among blocks.
+pub struct Layout {
+    pub even: Even,
+    pub ragged: Option<Ragged>,
+    pub width: usize,
+    pub results: usize,
+    /// Whether a result may have several parts.
+    pub splits: bool,
+}
+
+impl Layout {
+    /// # Safety
+    /// It describes `source` and `grid`, which read `bytes`, and the output has room.
+    pub unsafe fn launch<S: Source, R: Reduction<S::Item, K>, K: Plain>(
+        self,
+        call: &mut Call,
+        image: Image,
+        source: S,
+        order: Order<R, R::Acc>,
+        grid: Grid,
+        bytes: usize,
+    ) -> Result<()> {
+        let Self { even, ragged, width, results, splits } = self;
+        let blocks = u64::from(grid.blocks[0]) * u64::from(grid.blocks[1]);
+        let board_bytes = if splits { Board::<R::Acc>::bytes(blocks, results as u64) } else { 0 };
+        let board = Board::new(call.scratch(Region::Zeroed, board_bytes)?, blocks);
+        let (to_host, first_offset) = (order.to_host.is_some(), order.to_host.unwrap_or(0));
+        let (width, early) = (width as u64, bytes <= MOST_EARLY_BYTES && width as u64 >= even.len);
+        // SAFETY: the caller's promise, and the scratch above.
+        unsafe {
+            let task = order.task(call, source);
+            let kernel = Whole { task, even, ragged, width, board, first_offset, to_host, early };
+            call.launch(image, kernel, grid)
+        }
     }
 }

@@ -99,6 +99,6 @@ impl Drop for Allocation {
         }
         let streams: Vec<_> = users.iter().map(|user| user.timeline.raw).collect();
         // SAFETY: all work on the allocation went through `acquire`.
-        unsafe { self.backend.free(self.address, &streams) }
+        unsafe { self.backend.free(self.address, self.bytes, &streams) }
     }
 }

@@ -40,10 +40,9 @@ impl<'a> Call<'_, 'a> {
         self.timeline.backend.info()
     }
 
-    /// How many blocks of `threads` of a kernel fit on the card at once.
-    pub(crate) fn wave(&self, image: Image, threads: u32) -> Result<usize> {
-        Ok((self.timeline.backend.resident_blocks(image, threads)? * self.info().multiprocessors)
-            as usize)
+    /// How many of a kernel's largest blocks fit on the card at once.
+    pub(crate) fn wave(&self, image: Image) -> Result<usize> {
+        Ok((self.timeline.backend.resident_blocks(image)? * self.info().multiprocessors) as usize)
     }
 
     /// Declares an argument's memory, after checking that this device can use it.

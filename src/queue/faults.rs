@@ -63,11 +63,9 @@ impl Faults {
     pub unsafe fn take<T: Plain>(&self) -> Option<T> {
         // SAFETY: the caller's promise. Each pair of words is read in one access, as it was written.
         unsafe {
-            let load = |index: usize| {
-                std::mem::transmute(
-                    pointer::<MaybeUninit<u64>>(self.mailbox()).add(index).read_volatile(),
-                )
-            };
+            let read =
+                |index| pointer::<MaybeUninit<u64>>(self.mailbox()).add(index).read_volatile();
+            let load = |index: usize| std::mem::transmute([read(index), read(index + 1)]);
             let (value, true) = mailbox::open::<T>(mailbox::FULL, load) else { return None };
             pointer::<u8>(self.mailbox()).write_bytes(0, mailbox::bytes::<T>() as usize);
             Some(value.assume_init())

@@ -129,7 +129,6 @@ impl Stream {
         let output = output.view_mut();
         output.require_len(input.results())?;
         self.call(|call| {
-            // Any other fault of the first is one that the second finds again, and reports.
             let (output, aside) = (output.declare(call, "output")?, Some(call.report_aside()?));
             // SAFETY: the output has room.
             unsafe {

@@ -86,7 +86,29 @@ impl Device {
     }
 }
 
+/// Stamps out the queued forms of the summaries that are one reduction.
+macro_rules! queued {
+    ($($name:ident: $bound:path => $output:ty = $reduction:ident as $listed:ty;)+) => {$(
+        #[doc = concat!("Queues [`Device::", stringify!($name), "`].")]
+        pub fn $name<'a, T: $bound + Compiled<$listed, Builtin>>(
+            &self,
+            input: impl Shape<'a, Input = T>,
+            output: impl ItemsMut<'a, $output>,
+        ) -> Result<()> {
+            self.reduce(input, $reduction, output)
+        }
+    )+};
+}
+
 impl Stream {
+    queued! {
+        stats: CastTo<f64> => Statistics<T> = STATS as Stats;
+        stats_skip_nan: CastTo<f64> => Statistics<T> = STATS_SKIP_NAN as StatsSkipNan;
+        l1_norm: Magnitude => <T::Unsigned as Summand>::Total = L1_NORM as L1Norm;
+        l2_norm: CastTo<f64> => f64 = L2Norm as L2Norm;
+        max_abs: Magnitude => T::Unsigned = MAX_ABS as MaxAbs;
+    }
+
     /// Queues [`Device::exact_sum`].
     pub fn exact_sum<'a, T>(
         &self,

@@ -9,7 +9,7 @@ use crate::{
 };
 use warpfold_kernels::instance::image;
 use warpfold_kernels::sweep::{Extent, ScanStage};
-use warpfold_kernels::thread::{Array, Input, Job, Source};
+use warpfold_kernels::thread::{Array, Arrays, Input, Job};
 
 /// Which items each result of a scan covers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,7 +22,7 @@ pub enum Prefix<Acc> {
     Exclusive(Acc),
 }
 
-fn stage<S: Source, R: Reduction<S::Item, K>, K: Plain>(
+fn stage<S: Arrays, R: Reduction<S::Item, K>, K: Plain>(
     source: S,
     reduction: R,
     prefix: Prefix<R::Acc>,

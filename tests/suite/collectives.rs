@@ -52,6 +52,7 @@ values! {
     Padded, [JoinPadded] = padded;
     (u32, f32), [(Sum, Max)] = |rng, len| words(rng, len).into_iter().zip(awkward(rng, len)).collect();
     [u8; 3], [Each<Sum>] = |rng, len| awkward(rng, 3 * len).as_chunks().0.to_vec();
+    [u64; 5], [Each<Sum>] = |rng, len| awkward(rng, 5 * len).as_chunks().0.to_vec();
 }
 
 fn fold<T: Plain>(values: &[T], op: impl BinaryOp<T>) -> Option<T> {
@@ -119,10 +120,16 @@ where
                 let end = (lane + 1..lanes).find(|&lane| is_head(lane)).unwrap_or(lanes);
                 fold(&values[lane..end], op).filter(|_| lane == 0 || is_head(lane))
             };
+            let twice: Vec<T> = values.iter().flat_map(|&value| [value; 2]).collect();
             for (lane, common) in expected(values, count, op).into_iter().enumerate() {
                 let (head_flagged, tail_flagged) =
                     (segment(lane, &|lane| flags[lane]), segment(lane, &|lane| flags[lane - 1]));
-                assert_same(results[lane], Some(InWarp { common, head_flagged, tail_flagged }));
+                let tile =
+                    fold(&twice[..twice.len().min(count as usize)], op).filter(|_| lane == 0);
+                assert_same(
+                    results[lane],
+                    Some(InWarp { common, head_flagged, tail_flagged, tile }),
+                );
             }
         }
     }
@@ -196,6 +203,18 @@ everywhere! {
         check_warps::<u32, _, 7>(gpu, Sum);
         check_warps::<u32, _, 8>(gpu, Sum);
         check_warps::<u32, _, 17>(gpu, Sum);
+    }
+
+    fn collectives_in_a_function_that_is_not_inlined(gpu) {
+        let (mut results, rounds) = (gpu.zeros(992).unwrap(), scaled(gpu, 3, 1000));
+        // SAFETY: each thread has its own result.
+        unsafe { gpu.launch(Grid::new(1, 992), |bind| Ok(Outlined { results: bind.output(&mut results)?, rounds })) }.unwrap();
+        let mut values: Vec<u32> = (0..992).collect();
+        for _ in 0..3 * rounds {
+            let total = fold(&values, Sum).unwrap();
+            values.iter_mut().for_each(|value| *value = value.wrapping_add(total));
+        }
+        assert_eq!(results.to_vec().unwrap(), values);
     }
 
     fn shapes_known_at_compile_time(gpu) {

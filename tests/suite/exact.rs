@@ -115,6 +115,25 @@ fn carries_move_before_a_limb_overflows() {
 }
 
 everywhere! {
+    fn the_quick_sum_answers_when_what_it_drops_cannot_matter(gpu) {
+        let mut rng = rng();
+        let items: Vec<f64> = (0..5000).map(|_| (rng.f64() - 0.5) * 2_f64.powi(rng.i32(-900..900))).collect();
+        assert_eq!(gpu.reduce(&gpu.upload(&items).unwrap(), QuickExactSum), Ok(Some(reference(&items))));
+    }
+
+    /// The quick pass gives up on one row while blocks are still at work on the others.
+    fn long_rows_of_which_one_needs_the_thorough_sum(gpu) {
+        let (rows, len) = (12, scaled(gpu, 9000, 300_000));
+        let (stream, mut items, mut out) = (gpu.stream().unwrap(), vec![1.0_f64; rows * len], gpu.zeros(rows).unwrap());
+        items[0] = f64::INFINITY;
+        let (x, mut sums) = (gpu.upload(&items).unwrap(), vec![len as f64; rows]);
+        sums[0] = f64::INFINITY;
+        for _ in 0..2 {
+            stream.exact_sum(x.rows(len).unwrap(), &mut out).and_then(|()| stream.wait()).unwrap();
+            assert_eq!(out.to_vec().unwrap(), sums);
+        }
+    }
+
     fn a_graph_takes_the_thorough_sum_only_when_it_must(gpu) {
         let (stream, mut x, mut out) = (gpu.stream().unwrap(), gpu.zeros::<f64>(12).unwrap(), gpu.zeros(2).unwrap());
         let mut offsets = gpu.upload(&[0, 1, 12]).unwrap();

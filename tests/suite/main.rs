@@ -27,6 +27,8 @@ mod streams;
 /// What nearly every test file needs.
 mod common {
     pub use std::convert::identity;
+    use std::ops::RangeFrom;
+    use warpfold::Plain;
     pub use warpfold::ops::*;
     pub use warpfold::prelude::*;
     pub use warpfold::{Error, Prefix, bf16, f16};
@@ -51,12 +53,20 @@ mod common {
             .collect()
     }
 
-    /// Lengths around a strip, a stretch and a tile of a sweep, for two sizes of item, and past one and two levels of its tree.
+    /// Lengths around a strip, a stretch, a warp's share and a tile of a sweep, for items of 4 and 8 bytes,
+    /// and past one and two levels of its tree.
     pub fn sweep_lengths(gpu: &Device) -> Vec<usize> {
         let mut rng = rng();
-        let edges = [31, 480, 992, 3840, 7936].into_iter().flat_map(|len| [len - 1, len, len + 1]);
-        let random = [300, 9000, 9000].map(|most| rng.usize(..most));
-        [0, 1, scaled(gpu, 270_000, 5_000_000)].into_iter().chain(edges).chain(random).collect()
+        let edges =
+            [27, 416, 864, 1728, 6656, 13_824].into_iter().flat_map(|len| [len - 1, len, len + 1]);
+        let random = [300, 20_000].map(|most| rng.usize(..most));
+        [0, 1, scaled(gpu, 460_000, 15_000_000)].into_iter().chain(edges).chain(random).collect()
+    }
+
+    /// Uploads items to the end of a buffer, so that they start at any alignment. The range is theirs.
+    pub fn upload_skewed<T: Plain>(gpu: &Device, items: &[T]) -> (Buffer<T>, RangeFrom<usize>) {
+        let skew = rng().usize(..17).min(items.len());
+        (gpu.upload(&[&items[..skew], items].concat()).unwrap(), skew..)
     }
 
     pub const HASH: Hash = Hash { base: 0x0100_0193 };

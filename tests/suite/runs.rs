@@ -47,8 +47,9 @@ for_types!(lengths_of_runs: [bool u8 f16 u32 f64], |gpu| {
     for len in sweep_lengths(gpu) {
         let numbers = run_numbers(&mut rng, len);
         let keys: Vec<T> = numbers.iter().map(|&run| T::of(run as i32 % 100)).collect();
-        let x = gpu.upload(&keys).unwrap();
-        let (firsts, lengths) = (gpu.unique(&x, Equality).unwrap(), gpu.run_length_encode(&x, Equality).unwrap());
+        let (x, range) = upload_skewed(gpu, &keys);
+        let x = x.slice(range).unwrap();
+        let (firsts, lengths) = (gpu.unique(x, Equality).unwrap(), gpu.run_length_encode(x, Equality).unwrap());
         assert_items(&firsts.to_vec().unwrap(), &lengths.0.to_vec().unwrap());
         compare(lengths, &numbers, &keys, &keys, |run, _| run.len() as u64);
     }
@@ -58,10 +59,11 @@ for_types!(totals_and_maxima: [i32 u64 f32], |gpu| {
     let mut rng = rng();
     for len in sweep_lengths(gpu) {
         let (keys, values) = (run_numbers(&mut rng, len), small::<T>(&mut rng, len));
-        let (x, y) = (gpu.upload(&keys).unwrap(), gpu.upload(&values).unwrap());
-        let totals = gpu.reduce_by_key(&x, &y, Equality, Total).unwrap();
+        let (x, y) = (upload_skewed(gpu, &keys), upload_skewed(gpu, &values));
+        let (x, y) = (x.0.slice(x.1).unwrap(), y.0.slice(y.1).unwrap());
+        let totals = gpu.reduce_by_key(x, y, Equality, Total).unwrap();
         compare(totals, &keys, &keys, &values, |run, _| reference::sum(run) as <T as Summand>::Total);
-        let maxima = gpu.reduce_by_key(&x, &y, Equality, Max).unwrap();
+        let maxima = gpu.reduce_by_key(x, y, Equality, Max).unwrap();
         compare(maxima, &keys, &keys, &values, |run, _| reference::extreme(run, MAX).unwrap());
     }
 });
@@ -81,6 +83,16 @@ everywhere! {
             compare(gpu.run_length_encode(&x, BUCKETS).unwrap(), &numbers, &keys, &keys, |run, _| run.len() as u64);
             let joined = gpu.reduce_by_key(&gpu.upload(&numbers).unwrap(), &gpu.upload(&structs).unwrap(), Equality, JoinPadded);
             compare(joined.unwrap(), &numbers, &numbers, &structs, |run, _| run.iter().copied().reduce(|a, b| JoinPadded.apply(a, b)).unwrap());
+        }
+    }
+
+    fn keys_too_large_to_hold_in_shared_memory(gpu) {
+        let mut rng = rng();
+        for len in [1, 32, 33, 511, 512, 513, 20_000] {
+            let mut keys: Vec<[u64; 8]> = run_numbers(&mut rng, len).into_iter().map(|run| [7, 7, 7, 7, 7, 7, 7, run.into()]).collect();
+            let found = gpu.unique(&gpu.upload(&keys).unwrap(), Equality).unwrap();
+            keys.dedup();
+            assert_items(&found.to_vec().unwrap(), &keys);
         }
     }
 

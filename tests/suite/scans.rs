@@ -58,17 +58,19 @@ everywhere! {
         check_scan(gpu, JoinPadded, padded);
     }
 
-    /// Large items make small tiles, so this reaches the third level of the tree.
+    /// Large results make tiles of 512 items, so this reaches the third level of the tree.
     fn many_tiles(gpu) {
         let mut rng = rng();
-        let items: Vec<_> = (0..1_100_000).map(|_| [rng.u64(..9), rng.u64(..9)]).map(|[a, b]| [a * b + 1, a, b, 1]).collect();
-        let mut x = gpu.upload(&items).unwrap();
-        gpu.scan_in_place(&mut x, MatrixProduct, Prefix::Inclusive).unwrap();
-        let expected = items.iter().scan([1, 0, 0, 1], |product, &item| {
+        let items: Vec<_> = (0..550_000).map(|_| [rng.u64(..9), rng.u64(..9)]).map(|[a, b]| [a * b + 1, a, b, 1]).collect();
+        let products = items.iter().scan([1, 0, 0, 1], |product, &item| {
             *product = MatrixProduct.apply(*product, item);
             Some(*product)
         });
-        assert_items(&x.to_vec().unwrap(), &expected.collect::<Vec<_>>());
+        let (mut x, products) = (gpu.upload(&items).unwrap(), products.collect::<Vec<_>>());
+        let twice = gpu.scan(&x, (MatrixProduct, MatrixProduct), Prefix::Inclusive).unwrap();
+        assert_items(&twice.to_vec().unwrap(), &products.iter().map(|&product| (product, product)).collect::<Vec<_>>());
+        gpu.scan_in_place(x.slice_mut(..60_000).unwrap(), MatrixProduct, Prefix::Inclusive).unwrap();
+        assert_items(&x.to_vec().unwrap(), &[&products[..60_000], &items[60_000..]].concat());
     }
 
     fn lengths_become_offsets(gpu) {

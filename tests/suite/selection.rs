@@ -9,10 +9,11 @@ for_types!(by_comparison: [bool u8 i16 f16 f32 u64], |gpu| {
     let mut rng = rng();
     for len in sweep_lengths(gpu) {
         let (items, limit) = (small::<T>(&mut rng, len), T::of(rng.i32(-20..120)));
-        let x = gpu.upload(&items).unwrap();
+        let (x, range) = upload_skewed(gpu, &items);
+        let x = x.slice(range).unwrap();
         let expected: Vec<T> = items.iter().copied().filter(|&item| item.gt(&limit)).collect();
-        assert_items(&gpu.select(&x, Compare::greater(limit)).unwrap().to_vec().unwrap(), &expected);
-        assert_eq!(gpu.find(&x, Compare::greater(limit)), Ok(items.iter().position(|&item| item.gt(&limit)).map(|at| at as u64)));
+        assert_items(&gpu.select(x, Compare::greater(limit)).unwrap().to_vec().unwrap(), &expected);
+        assert_eq!(gpu.find(x, Compare::greater(limit)), Ok(items.iter().position(|&item| item.gt(&limit)).map(|at| at as u64)));
     }
 });
 

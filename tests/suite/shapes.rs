@@ -11,31 +11,37 @@ fn check_all(gpu: &Device, rng: &mut fastrand::Rng, case: &Case) {
     check_case(gpu, rng, case, Total, small::<f32>, Sample::to_i128, reference::sum);
 }
 
-fn bad_segments<O: Index + Sample>(gpu: &Device) {
-    let (len, count) = (30_000, 10_000);
+fn bad_segments<O: Index + Sample>(gpu: &Device, count: i32) {
+    let (len, last, early, late) =
+        (30_000, count as usize, count as usize * 2 / 5, count as usize * 9 / 10);
     let x = gpu.upload(&vec![1_u32; len as usize]).unwrap();
-    let good: Vec<O> = (0..=count).map(|at| O::of(3 * at)).collect();
-    let bad = |index, fault| Some(Error::BadSegment { index, fault });
+    let good: Vec<O> = (0..=count).map(|at| O::of(len / count * at)).collect();
+    let bad = |index: usize, fault| Some(Error::BadSegment { index: index as u64, fault });
     let by_offsets = |changes: &[(usize, i32)]| {
         let mut offsets = good.clone();
         changes.iter().for_each(|&(at, value)| offsets[at] = O::of(value));
         let buffer = gpu.upload(&offsets).unwrap();
-        let listed =
-            x.segments_between(buffer.slice(..count as usize).unwrap(), buffer.slice(1..).unwrap());
+        let listed = x.segments_between(buffer.slice(..last).unwrap(), buffer.slice(1..).unwrap());
         let error = gpu.sum(x.segments(&buffer)).err();
         assert_eq!(gpu.sum(listed.unwrap()).err(), error);
         error
     };
     assert_eq!(by_offsets(&[(0, 4), (1, 1)]), bad(0, SegmentFault::Backwards));
     assert_eq!(by_offsets(&[(0, -1)]), bad(0, SegmentFault::OutOfRange));
-    assert_eq!(by_offsets(&[(10_000, len + 1)]), bad(9999, SegmentFault::OutOfRange));
-    assert_eq!(by_offsets(&[(10_000, 0)]), bad(9999, SegmentFault::Backwards));
-    assert_eq!(by_offsets(&[(9000, -5), (4000, 29_000)]), bad(4000, SegmentFault::Backwards));
-    assert_eq!(by_offsets(&[(9000, 0), (4000, i32::MAX)]), bad(3999, SegmentFault::OutOfRange));
+    assert_eq!(by_offsets(&[(last, len + 1)]), bad(last - 1, SegmentFault::OutOfRange));
+    assert_eq!(by_offsets(&[(last, 0)]), bad(last - 1, SegmentFault::Backwards));
+    assert_eq!(by_offsets(&[(late, -5), (early, 29_000)]), bad(early, SegmentFault::Backwards));
+    assert_eq!(
+        by_offsets(&[(late, 0), (early, i32::MAX)]),
+        bad(early - 1, SegmentFault::OutOfRange)
+    );
     assert_eq!(by_offsets(&[]), None);
 }
 
-for_types!(bad_offsets_name_the_first_bad_segment: [u32 i32 u64 i64], |gpu| { bad_segments::<T>(gpu) });
+for_types!(bad_offsets_name_the_first_bad_segment: [u32 i32 u64 i64], |gpu| {
+    bad_segments::<T>(gpu, 10);
+    bad_segments::<T>(gpu, 10_000);
+});
 
 everywhere! {
     fn random_shapes(gpu) {
@@ -63,10 +69,43 @@ everywhere! {
         }
     }
 
+    fn many_tiny_columns(gpu) {
+        let width = scaled(gpu, 8195, 300_007);
+        for rows in [1, 2, 3, 10, 11] {
+            check_all(gpu, &mut rng(), &Case::Columns { rows, width, pitch: width + rows % 2 });
+        }
+    }
+
+    /// Few segments get a block each, and many share warps.
     fn one_giant_among_tiny_segments(gpu) {
-        let giant = scaled(gpu, 300_000, 9_000_000);
-        let offsets = (0..2000).map(|nth| 2 * nth + if nth > 900 { giant } else { 0 }).collect();
-        check_all(gpu, &mut rng(), &Case::Offsets(offsets));
+        let giant = scaled(gpu, 200_000, 9_000_000);
+        for count in [20, scaled(gpu, 2000, 20_000)] {
+            let offsets = (0..count).map(|nth| 2 * nth + if nth > count / 2 { giant } else { 0 }).collect();
+            check_all(gpu, &mut rng(), &Case::Offsets(offsets));
+        }
+    }
+
+    /// Long segments are cut at multiples of a power of two.
+    fn segments_that_end_around_such_cuts(gpu) {
+        for step in [1 << 13, scaled(gpu, 1 << 14, 1 << 18)] {
+            let offsets = vec![0, step, step, 3 * step - 1, 4 * step + 1, 5 * step, 7 * step];
+            check_all(gpu, &mut rng(), &Case::Offsets(offsets));
+        }
+    }
+
+    /// Blocks must not stop waiting for each other because another result has overflowed.
+    fn an_overflow_in_one_long_row_harms_no_other(gpu) {
+        let (rows, len) = (12, scaled(gpu, 10_000, 300_000));
+        let (stream, mut items, mut out) = (gpu.stream().unwrap(), vec![1_u64; rows * len], gpu.zeros(rows).unwrap());
+        let ones = gpu.upload(&items).unwrap();
+        (items[3 * len], items[9 * len]) = (u64::MAX, u64::MAX);
+        let x = gpu.upload(&items).unwrap();
+        for _ in 0..3 {
+            stream.sum(x.rows(len).unwrap(), &mut out).unwrap();
+            stream.sum(ones.rows(len).unwrap(), &mut out).unwrap();
+            assert_eq!(out.to_vec().unwrap(), vec![len as u64; rows]);
+        }
+        assert_eq!(stream.wait(), Err(Error::Overflow { index: 3 }));
     }
 
     fn many_segments_that_all_overlap(gpu) {
@@ -79,14 +118,17 @@ everywhere! {
     fn garbage_offsets_do_no_harm(gpu) {
         let mut rng = rng();
         let x = gpu.upload(&vec![1_u32; 50_000]).unwrap();
-        for round in 0..scaled(gpu, 20, 200) {
-            let mut offsets: Vec<u32> = (0..3 << (round % 10)).map(|_| rng.u32(..50_000)).collect();
+        for round in 0..scaled(gpu, 20, 195) {
+            let mut offsets: Vec<u32> = (0..3 << (round % scaled(gpu, 10, 13))).map(|_| rng.u32(..50_000)).collect();
             let sorted = rng.usize(..offsets.len());
             offsets[..sorted].sort_unstable();
             let first_bad = offsets.windows(2).position(|pair| pair[0] > pair[1]);
             let expected = first_bad.map(|index| Error::BadSegment { index: index as u64, fault: SegmentFault::Backwards });
-            assert_eq!(gpu.sum(x.segments(&gpu.upload(&offsets).unwrap())).err(), expected);
-            let whole = gpu.upload(&[0, 50_000]).unwrap();
+            assert_eq!(gpu.sum(x.segments(&gpu.upload(&offsets).unwrap())).err(), expected.clone());
+            let (stream, whole) = (gpu.stream().unwrap(), gpu.upload(&[0, 50_000]).unwrap());
+            stream.sum(x.segments(&gpu.upload(&offsets).unwrap()), &mut gpu.zeros(offsets.len() - 1).unwrap()).unwrap();
+            stream.sum(x.segments(&whole), &mut gpu.zeros(1).unwrap()).unwrap();
+            assert_eq!(stream.wait().err(), expected);
             assert_eq!(gpu.sum(x.segments(&whole)).unwrap().to_vec().unwrap(), [50_000]);
         }
     }

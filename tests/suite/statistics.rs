@@ -38,6 +38,8 @@ fn expected<T: Sample>(items: &[T]) -> Seen<T> {
 
 for_types!(on_every_shape: [bool u8 i16 i32 u64 f16 f32 f64], |gpu| { check(gpu, STATS, small::<T>, seen, expected) });
 
+for_types!(small_integers_at_their_limits: [u8 i8 u16 i16], |gpu| { check(gpu, STATS, awkward::<T>, seen, expected) });
+
 for_types!(skipping_nan: floats, |gpu| {
     let holed = |rng: &mut _, len| small(rng, len).into_iter().map(|x: T| if x.to_i128() % 3 == 0 { T::NAN } else { x }).collect();
     check(gpu, STATS_SKIP_NAN, holed, seen, expected);
@@ -79,6 +81,21 @@ everywhere! {
         check_large_mean::<f64>(gpu, 1e9, 2_f64.powi(-23));
         check_large_mean::<f64>(gpu, -1e14, 2_f64.powi(-6));
         check_large_mean::<f32>(gpu, 1e4, 2_f64.powi(-10));
+    }
+
+    fn queued_forms(gpu) {
+        let (stream, x) = (gpu.stream().unwrap(), gpu.upload(&[3.0_f64, -4.0, f64::NAN]).unwrap());
+        let (numbers, mut stats, mut norms) = (x.slice(..2).unwrap(), gpu.zeros(2).unwrap(), gpu.zeros(3).unwrap());
+        (|| {
+            stream.stats(&x, stats.slice_mut(..1)?)?;
+            stream.stats_skip_nan(&x, stats.slice_mut(1..)?)?;
+            stream.l1_norm(numbers, norms.slice_mut(..1)?)?;
+            stream.l2_norm(numbers, norms.slice_mut(1..2)?)?;
+            stream.max_abs(numbers, norms.slice_mut(2..)?)?;
+            stream.wait()
+        })().unwrap();
+        assert_same(stats.to_vec().unwrap().iter().map(Statistics::mean).collect(), vec![Some(f64::NAN), Some(-0.5)]);
+        assert_eq!(norms.to_vec().unwrap(), [7.0, 5.0, 4.0]);
     }
 
     fn edge_values(gpu) {

@@ -19,6 +19,9 @@ pub const WARP_LANES: u32 = 32;
 /// The mask that names every lane of a hardware warp.
 pub const ALL_LANES: u32 = u32::MAX;
 
+/// The size of each of the two banks of shared memory that a block's collectives use in turn.
+pub const BANK_BYTES: usize = 1024;
+
 /// An address space.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Space {
@@ -26,17 +29,39 @@ pub enum Space {
     Shared,
 }
 
-/// Which lane a shuffle reads.
+/// Which lane a shuffle reads. The mode is part of the type, so that only its instruction is compiled.
 #[derive(Clone, Copy)]
-pub enum Shuffle {
+pub struct Shuffle<const MODE: u8> {
+    operand: u32,
+    limit: u32,
+}
+
+const FROM: u8 = 0;
+const DOWN: u8 = 1;
+const XOR: u8 = 2;
+
+impl Shuffle<FROM> {
     /// This lane of the hardware warp.
-    From(u32),
+    #[inline]
+    pub fn lane(lane: u32) -> Self {
+        Self { operand: lane, limit: WARP_LANES - 1 }
+    }
+}
+
+impl Shuffle<DOWN> {
     /// The lane `by` above, or the caller itself if that is past `last`.
-    Down { by: u32, last: u32 },
-    /// The lane `by` below, or the caller itself if that is before `first`.
-    Up { by: u32, first: u32 },
+    #[inline]
+    pub fn down(by: u32, last: u32) -> Self {
+        Self { operand: by, limit: last }
+    }
+}
+
+impl Shuffle<XOR> {
     /// The lane whose number differs in these bits.
-    Xor(u32),
+    #[inline]
+    pub fn xor(bits: u32) -> Self {
+        Self { operand: bits, limit: WARP_LANES - 1 }
+    }
 }
 
 /// What one `redux.sync` can compute.

@@ -2,9 +2,13 @@
 
 mod reduce;
 mod scan;
+mod strided;
+mod warps;
+
+pub(crate) use warps::Warps;
 
 use crate::Plain;
-use crate::arch::{self, Space, WARP_LANES};
+use crate::arch::{self, BANK_BYTES, Space, WARP_LANES};
 use crate::warp::Lanes;
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
@@ -120,11 +124,18 @@ impl<const X: u32, const Y: u32, const Z: u32> Block<X, Y, Z> {
     #[inline]
     #[track_caller]
     unsafe fn publish<T: Plain>(self, slot: u32, value: Option<T>) -> Slots<T> {
-        let slots = Slots(arch::scratch::<T, MAX_WARPS>(), PhantomData);
-        // Slower threads may still be reading what the last collective published.
-        self.sync();
+        // Slower threads may still be reading what the last collective published, but none can be at
+        // the one before. So small values go to the other bank, and large ones wait.
+        let address = if const { size_of::<[T; MAX_WARPS]>() <= BANK_BYTES } {
+            // SAFETY: the constructor's promise.
+            unsafe { arch::next_bank() }
+        } else {
+            self.sync();
+            arch::scratch::<T, MAX_WARPS>()
+        };
+        let slots = Slots(address, PhantomData);
         if let Some(value) = value {
-            // SAFETY: the caller's promise, between two barriers.
+            // SAFETY: the caller's promise, and no thread still reads these slots.
             unsafe { arch::write(Space::Shared, slots.address(slot), value) };
         }
         self.sync();

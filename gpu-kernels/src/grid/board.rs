@@ -3,133 +3,137 @@
 //! That block only waits for blocks that are already running, so no order of scheduling can hang it.
 //! And since its ticket is drawn while its loads are in flight, meeting costs one trip to the cache.
 
-use super::WHOLE_THREADS;
 use super::mailbox::{self, Mailbox};
+use super::piece::Piece;
 use super::range::or_zeroed;
-use crate::arch::WARP_LANES;
-use crate::block::Block;
+use crate::Plain;
+use crate::arch::{self, WARP_LANES};
+use crate::block::Warps;
 use crate::ops::BinaryOp;
 use crate::report::Report;
-use crate::warp::Warp;
-use crate::{Plain, arch};
+use crate::unroll::{array_of, unroll};
 use core::marker::PhantomData;
 
-/// A ticket counter and a mailbox for each part, all zero between launches.
-///
-/// Each collecting thread takes a run of parts. Their words are laid out so that neighbouring threads
-/// read neighbouring addresses.
+/// A mailbox for each block and a ticket counter for each result, all zero between launches.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub struct Board<T> {
-    address: u64,
-    parts: u32,
+    mailboxes: u64,
+    tickets: u64,
     value: PhantomData<T>,
 }
 
+/// What a block learns as it starts. Nothing looks at it until its items are reduced, so nothing waits.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Ticket {
+    started_before: u32,
+    disturbance: u32,
+}
+
+impl Ticket {
+    /// Whether the block is to collect: all other parts have started, and the scratch is in order.
+    #[inline]
+    pub fn collects(self, piece: &Piece) -> bool {
+        (self.started_before == piece.parts - 1) & (self.disturbance == 0)
+    }
+}
+
 impl<T: Plain> Board<T> {
-    /// Board `index` of those that start at `scratch`.
-    #[inline]
-    pub fn new(scratch: u64, index: u32, parts: u32) -> Self {
-        let first = Self { address: scratch, parts, value: PhantomData };
-        Self { address: scratch + u64::from(index) * first.bytes(), ..first }
+    /// The scratch that it needs.
+    pub fn bytes(blocks: u64, results: u64) -> u64 {
+        blocks * mailbox::bytes::<T>() + 4 * results
+    }
+
+    pub fn new(scratch: u64, blocks: u64) -> Self {
+        Self { mailboxes: scratch, tickets: scratch + Self::bytes(blocks, 0), value: PhantomData }
     }
 
     #[inline]
-    pub fn bytes(self) -> u64 {
-        8 + u64::from(self.each() * self.threads()) * mailbox::bytes::<T>()
-    }
-
-    /// The parts that each thread collects.
-    #[inline]
-    fn each(self) -> u32 {
-        self.parts.div_ceil(WHOLE_THREADS)
-    }
-
-    /// How many threads there are places for.
-    #[inline]
-    fn threads(self) -> u32 {
-        self.parts.min(WHOLE_THREADS)
-    }
-
-    #[inline]
-    fn mailbox(self, thread: u32, nth: u32) -> Mailbox<T> {
-        let first_word = nth * (mailbox::bytes::<T>() as u32 / 8) * self.threads() + thread;
-        Mailbox::new(self.address + 8 + 8 * u64::from(first_word), 8 * self.threads())
-    }
-
-    /// How many blocks started before this one.
-    ///
-    /// # Safety
-    /// The board exists, and each of its blocks calls this once.
-    #[inline]
-    pub unsafe fn take_ticket(self) -> u32 {
-        // SAFETY: the caller's promise.
-        unsafe { arch::take_ticket(self.address, self.parts - 1) }
+    fn mailbox(self, piece: &Piece, part: u32) -> Mailbox<T> {
+        let block = if part == 0 { piece.first_block } else { piece.later_blocks + part };
+        Mailbox::new(self.mailboxes, block)
     }
 
     /// # Safety
-    /// The board exists, and each part is posted once.
+    /// The board exists, and each block calls this once.
     #[inline]
-    pub unsafe fn post(self, part: u32, value: T) {
-        let each = self.each().max(1);
-        let (thread, nth) = if each == 1 { (part, 0) } else { (part / each, part % each) };
+    pub(super) unsafe fn take_ticket(self, piece: &Piece, report: Report) -> Ticket {
+        let counter = self.tickets + 4 * u64::from(piece.result);
         // SAFETY: the caller's promise.
-        unsafe { self.mailbox(thread, nth).post(value, mailbox::FULL) }
+        let started_before = unsafe { arch::take_ticket(counter, piece.parts - 1) };
+        Ticket { started_before, disturbance: report.disturbance() }
+    }
+
+    /// # Safety
+    /// The board exists, and each block calls this once.
+    #[inline]
+    pub(super) unsafe fn post(self, piece: &Piece, value: T) {
+        // SAFETY: the caller's promise.
+        unsafe { self.mailbox(piece, piece.part).post(value, mailbox::FULL) }
     }
 
     /// Gives thread 0 the combination of all parts, in order, and empties their mailboxes.
     ///
     /// # Safety
-    /// All of the board's blocks have started, and only this one collects.
+    /// The block's ticket said so.
     #[inline]
-    pub unsafe fn collect(
+    pub(super) unsafe fn collect(
         self,
-        block: Block<WHOLE_THREADS>,
+        warps: Warps,
+        piece: &Piece,
         op: &impl BinaryOp<T>,
         report: Report,
     ) -> Option<T> {
-        let each = self.each();
-        let count = self.parts.saturating_sub(each * block.thread()).min(each);
-        let busy =
-            if op.identity().is_some() { WHOLE_THREADS } else { self.parts.div_ceil(each.max(1)) };
         // SAFETY: the caller's promise; the first `busy` threads have a value.
         unsafe {
             // Polling several mailboxes at once hides latency, while their registers are few.
-            let total = match const { size_of::<T>() } {
-                0..=8 => self.receive::<4>(block.thread(), count, op, report),
-                9..=16 => self.receive::<2>(block.thread(), count, op, report),
-                _ => self.receive::<1>(block.thread(), count, op, report),
+            let (total, busy) = match const { size_of::<T>() } {
+                0..=16 => self.receive::<3, _>(warps, piece, op, report),
+                _ => self.receive::<1, _>(warps, piece, op, report),
             };
             // Without this the compiler plans for lanes that arrive apart, which takes many registers.
-            Warp::<WARP_LANES>::new().sync();
-            block.reduce_first_maybe(or_zeroed(total), busy, op)
+            warps.warp.sync();
+            let here = busy.saturating_sub(warps.index * WARP_LANES).min(WARP_LANES);
+            let total = warps.warp.lanes().reduce_first(or_zeroed(total), here, op);
+            warps.reduce(total, busy.div_ceil(WARP_LANES), op)
         }
     }
 
+    /// The combination of this thread's parts, and how many threads have some.
     #[inline]
-    unsafe fn receive<const N: usize>(
+    unsafe fn receive<const N: usize, Op: BinaryOp<T>>(
         self,
-        thread: u32,
-        count: u32,
-        op: &impl BinaryOp<T>,
+        warps: Warps,
+        piece: &Piece,
+        op: &Op,
         report: Report,
-    ) -> Option<T> {
-        let (mut total, mut done) = (op.identity(), 0);
-        while done < count {
-            // Polling the last mailbox again in place of a missing one saves a branch.
-            let mailboxes: [_; N] = core::array::from_fn(|nth| {
-                self.mailbox(thread, (done + nth as u32).min(count - 1))
+    ) -> (Option<T>, u32) {
+        // Threads take parts in turn, which coalesces, or else a run each.
+        let (mut part, step, end, busy) = if Op::COMMUTATIVE {
+            (warps.thread(), warps.threads(), piece.parts, piece.parts.min(warps.threads()))
+        } else {
+            let each = piece.parts.div_ceil(warps.threads().max(1)).max(1);
+            let first = each * warps.thread();
+            (first, 1, piece.parts.min(first + each), piece.parts.div_ceil(each))
+        };
+        let mut total = op.identity();
+        while part < end {
+            // Polling the first mailbox again in place of a missing one saves a branch.
+            let parts: [u32; N] = array_of(|nth| part + nth as u32 * step);
+            let mailboxes: [_; N] = array_of(|nth| {
+                self.mailbox(piece, if parts[nth] < end { parts[nth] } else { part })
             });
-            // SAFETY: the caller's promise.
-            let values = unsafe { mailbox::receive(&mailboxes, mailbox::FULL, report) };
-            for nth in 0..N {
-                if done + (nth as u32) < count {
-                    total = Some(total.map_or(values[nth], |total| op.apply(total, values[nth])));
-                    // SAFETY: only this thread reads it.
-                    unsafe { mailboxes[nth].clear() };
-                }
+            // SAFETY: the caller's promise, and only this thread reads these mailboxes.
+            unsafe {
+                let values = mailbox::receive(&mailboxes, mailbox::FULL, report);
+                unroll!(nth < N => if parts[nth] < end {
+                    let value = values[nth];
+                    total = Some(total.map_or(value, |total| op.apply(total, value)));
+                    mailboxes[nth].clear();
+                });
             }
-            done += N as u32;
+            part += N as u32 * step;
         }
-        total
+        (total, busy)
     }
 }

@@ -1,7 +1,8 @@
 //! Where segments begin and end, as the caller's arrays say.
 
-use crate::arch;
-use crate::report::Fault;
+use super::tiny::MOST_PER_LANE;
+use crate::arch::{self, WARP_LANES};
+use crate::report::{Fault, Report};
 
 /// The begins and ends of `count` segments. For an offsets array, `ends` is `begins` less its first.
 #[derive(Clone, Copy)]
@@ -27,7 +28,7 @@ pub(super) struct Segment {
 }
 
 impl Bounds {
-    /// The segments from `first` on, which is at most `count`.
+    /// The segments from `first` on.
     #[inline]
     pub(super) fn from(self, first: u64) -> Self {
         let bytes = first * if self.wide { 8 } else { 4 };
@@ -39,43 +40,56 @@ impl Bounds {
         }
     }
 
-    /// Every `stride`th segment from `index` on. Those that are not `wanted` come out empty.
+    /// The first `count` of every 32nd segment from `index` on. Those from `end` on come out empty.
     ///
     /// # Safety
-    /// The wanted ones exist.
+    /// The others exist.
     #[inline]
-    pub(super) unsafe fn load<const N: usize>(
+    pub(super) unsafe fn read_window(
         self,
         index: u32,
-        stride: u32,
-        wanted: impl Fn(usize) -> bool,
-    ) -> [Segment; N] {
-        // SAFETY: the caller's promise.
-        unsafe {
-            match self.wide {
-                true => self.load_as::<u64, N>(index, stride, wanted),
-                false => self.load_as::<u32, N>(index, stride, wanted),
+        end: u32,
+        count: usize,
+    ) -> [Segment; MOST_PER_LANE] {
+        let (own, mut segments) =
+            (self.from(index.into()), [Segment { begin: 0, end: 0 }; MOST_PER_LANE]);
+        let mut read = |wide| {
+            for nth in 0..count {
+                let ahead = nth as u32 * WARP_LANES;
+                // SAFETY: the caller's promise.
+                segments[nth] =
+                    unsafe { Self { wide, ..own }.read(index + ahead < end, ahead.into()) };
             }
+        };
+        // One branch for all lets their loads be in flight together.
+        if self.wide {
+            read(true)
+        } else {
+            read(false)
         }
+        segments
     }
 
+    /// The segment at `index` if it is `wanted`, or else an empty one.
+    ///
+    /// # Safety
+    /// If `wanted`, it exists.
     #[inline]
-    unsafe fn load_as<T: Into<u64>, const N: usize>(
-        self,
-        index: u32,
-        stride: u32,
-        wanted: impl Fn(usize) -> bool,
-    ) -> [Segment; N] {
-        let [begins, ends] =
-            [self.begins, self.ends].map(|array| array + u64::from(index) * size_of::<T>() as u64);
-        core::array::from_fn(|nth| {
-            let at = nth as u64 * u64::from(stride) * size_of::<T>() as u64;
-            // SAFETY: the caller's promise; what is not read comes out as 0.
-            let read = |array: u64| unsafe {
-                arch::read_if::<T>(wanted(nth), array + at).assume_init().into()
-            };
-            Segment { begin: read(begins), end: read(ends) }
-        })
+    pub(super) unsafe fn read(self, wanted: bool, index: u64) -> Segment {
+        let Self { begins, ends, wide, .. } = self.from(index);
+        // SAFETY: the caller's promise; what is not read comes out as 0.
+        let [begin, end] = unsafe {
+            if wide {
+                [
+                    arch::read_if(wanted, begins).assume_init(),
+                    arch::read_if(wanted, ends).assume_init(),
+                ]
+            } else {
+                let begin = arch::read_if::<u32>(wanted, begins).assume_init();
+                [begin.into(), arch::read_if::<u32>(wanted, ends).assume_init().into()]
+            }
+        };
+        Segment { begin, end }
     }
 
     /// Asks for the bounds around segment `index` to be cached, if `wanted`.
@@ -96,7 +110,7 @@ impl Bounds {
     #[inline]
     pub(super) fn segment(self, index: u64) -> Segment {
         // SAFETY: both arrays have `count` indices, as the host's plan promises.
-        unsafe { self.from(index.min(self.count)).load::<1>(0, 0, |_| index < self.count)[0] }
+        unsafe { self.read(index < self.count, index) }
     }
 
     #[inline]
@@ -104,14 +118,11 @@ impl Bounds {
         (segment.begin <= segment.end) & (segment.end <= self.limit)
     }
 
-    /// Why a segment is not valid.
+    /// Reports why the segment at `index` is not valid.
     #[inline]
-    pub(super) fn fault(&self, segment: Segment) -> Fault {
-        if segment.begin.max(segment.end) > self.limit {
-            Fault::OutOfRange
-        } else {
-            Fault::Backwards
-        }
+    pub(super) fn report(&self, segment: Segment, index: u64, report: Report) {
+        let outside = segment.begin.max(segment.end) > self.limit;
+        report.raise_disturbing(if outside { Fault::OutOfRange } else { Fault::Backwards }, index);
     }
 
     /// A segment's items, taking a bad one as empty.

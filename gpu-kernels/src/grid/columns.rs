@@ -92,7 +92,11 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Kernel for Columns<S, R, K> 
                 }
                 block.sync();
                 block.thread() == 0
-                    && self.tree.arrive(first_leaf + u64::from(parent.first), parent)
+                    && self.tree.arrive(
+                        first_leaf + u64::from(parent.first),
+                        parent,
+                        self.task.report,
+                    )
             };
             if !block.broadcast(last, 0) {
                 return;

@@ -8,18 +8,16 @@
 //! them, so some warp looks at every segment and reports the bad ones.
 
 use super::join::Part;
+use super::search::{PROBES, reached, search};
 use super::{Bounds, Positions, SEGMENTS_PER_MARK};
-use crate::arch::{self, Space, WARP_LANES};
+use crate::arch::{self, Space};
 use crate::kernel::Kernel;
 use crate::warp::Warp;
-
-/// Each half of a warp looks for one cut, with this many probes at a time.
-const PROBES: u32 = WARP_LANES / 2;
 
 /// The threads in a block of [`Cutter`].
 pub const CUT_THREADS: u32 = 128;
 
-/// How many cuts a block finds.
+/// How many cuts a block finds: one with each half of a warp.
 pub const CUTS_PER_BLOCK: u32 = CUT_THREADS / PROBES;
 
 /// A place on the line: after `taken` items of `segment`, which is valid and split if that is not 0.
@@ -110,6 +108,7 @@ pub struct Cutter {
 impl Kernel for Cutter {
     const MAX_THREADS: u32 = CUT_THREADS;
 
+    #[inline]
     fn run(&self) {
         // SAFETY: blocks are whole warps, and all lanes take the same branches around collectives.
         let warp = unsafe { Warp::new() };
@@ -203,42 +202,4 @@ impl Cutter {
         let found = reached(warp, own < self.bounds.count && position <= target) - 1;
         (first + u64::from(found), half.shuffle(position, found))
     }
-}
-
-/// How many lanes of the caller's half, from its first on, vote yes without a gap.
-#[inline]
-fn reached(warp: Warp, vote: bool) -> u32 {
-    (warp.ballot(vote) >> (warp.lane() / PROBES * PROBES)).trailing_ones().min(PROBES)
-}
-
-/// The last step below `steps` whose position is at most `target`, and that position.
-///
-/// The first probes surround `guess`, which settles even lengths in one round trip.
-#[inline]
-fn search(
-    warp: Warp,
-    steps: u64,
-    guess: u64,
-    target: u64,
-    position_of: impl Fn(u64) -> u64,
-) -> (u64, u64) {
-    let (rank, first_lane) = (warp.lane() % PROBES, warp.lane() / PROBES * PROBES);
-    // `low` is at or before the target, and `high` is past it.
-    let (mut low, mut position, mut high) = (0, 0, steps);
-    let (mut first, mut stride) = (guess.saturating_sub((PROBES / 2).into()).min(steps).max(1), 1);
-    while warp.ballot(high - low > 1) != 0 {
-        let probe = first + u64::from(rank) * stride;
-        let found = if probe < high { position_of(probe) } else { u64::MAX };
-        let passed = reached(warp, found <= target);
-        let last_found = warp.shuffle(found, first_lane + passed.max(1) - 1);
-        if passed < PROBES {
-            high = high.min(first + u64::from(passed) * stride);
-        }
-        if passed > 0 {
-            (low, position) = (first + u64::from(passed - 1) * stride, last_found);
-        }
-        stride = (high - low).div_ceil(PROBES.into());
-        first = low + stride;
-    }
-    (low, position)
 }

@@ -5,6 +5,7 @@ use super::tree::Node;
 use crate::Plain;
 use crate::arch::WARP_LANES;
 use crate::ops::BinaryOp;
+use crate::report::Report;
 use crate::warp::Warp;
 
 /// A node of the tree over the parts has a child for each lane.
@@ -32,6 +33,7 @@ impl Part {
         tree: Tree,
         total: &mut Option<T>,
         op: &impl BinaryOp<T>,
+        report: Report,
     ) -> bool {
         // A warp may hold the end of one segment and the start of another.
         let place = |leaf: u32| 2 * u64::from(self.first_warp + leaf) + u64::from(leaf == 0);
@@ -43,7 +45,7 @@ impl Part {
                 let lane = warp.lane();
                 let last = total.filter(|_| lane == 0).is_some_and(|total| {
                     tree.put(place(node.first), total);
-                    tree.arrive(place(parent.first), parent)
+                    tree.arrive(place(parent.first), parent, report)
                 });
                 if warp.ballot(last) == 0 {
                     return false;

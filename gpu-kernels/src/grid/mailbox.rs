@@ -5,6 +5,7 @@
 
 use crate::plain::{Word, Words};
 use crate::report::Report;
+use crate::unroll::{array_of, unroll};
 use crate::{Plain, arch};
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
@@ -12,31 +13,39 @@ use core::mem::MaybeUninit;
 /// The tag of a mailbox that is emptied after each use.
 pub const FULL: u32 = 1;
 
-/// A waiting thread looks for a reported fault once in this many turns.
-const TURNS_PER_FAULT_CHECK: u32 = 64;
+/// A waiting thread looks for a panic once in this many turns.
+const TURNS_PER_PANIC_CHECK: u32 = 64;
 
-/// The size of a mailbox for `T`.
+/// The size of a mailbox for `T`. Several words travel two to a request.
 pub const fn bytes<T: Plain>() -> u64 {
-    8 * Words::<T>::COUNT as u64
+    match Words::<T>::COUNT as u64 {
+        1 => 8,
+        words => 8 * words.next_multiple_of(2),
+    }
 }
 
 /// Assembles a value from the words that `load` reads, and says whether all had the tag.
 ///
+/// `load` is given the number of a word, and gives that and the next, each with its tag.
+///
 /// # Safety
-/// The second word of each pair is initialised.
+/// The tags of the value's words are initialised.
 #[inline]
 pub unsafe fn open<T: Plain>(
     tag: u32,
-    load: impl Fn(usize) -> [Word; 2],
+    load: impl Fn(usize) -> [[Word; 2]; 2],
 ) -> (MaybeUninit<T>, bool) {
-    let mut words = Words::new(MaybeUninit::uninit());
-    let mut arrived = true;
-    for index in 0..Words::<T>::COUNT {
-        let [word, found] = load(index);
-        *words.word(index) = word;
-        // SAFETY: the caller's promise.
-        arrived &= unsafe { found.assume_init() } == tag;
-    }
+    let (mut words, mut arrived) = (Words::new(MaybeUninit::uninit()), true);
+    // SAFETY: the caller's promise, and the words exist.
+    unroll!(nth < Words::<T>::COUNT.div_ceil(2) => unsafe {
+        let [[word, found], [next, found_next]] = load(2 * nth);
+        *words.word(2 * nth) = word;
+        arrived &= found.assume_init() == tag;
+        if 2 * nth + 1 < Words::<T>::COUNT {
+            *words.word(2 * nth + 1) = next;
+            arrived &= found_next.assume_init() == tag;
+        }
+    });
     (words.value(), arrived)
 }
 
@@ -44,30 +53,33 @@ pub unsafe fn open<T: Plain>(
 #[derive(Clone, Copy)]
 pub(crate) struct Mailbox<T> {
     address: u64,
-    /// The bytes from one word to the next.
-    stride: u32,
     value: PhantomData<T>,
 }
 
 impl<T: Plain> Mailbox<T> {
-    #[inline]
-    pub fn new(address: u64, stride: u32) -> Self {
-        Self { address, stride, value: PhantomData }
-    }
+    const ONE_WORD: bool = Words::<T>::COUNT == 1;
 
+    /// Mailbox `index` of those that start at `first`, which is a multiple of 16.
     #[inline]
-    fn word(self, index: usize) -> u64 {
-        self.address + index as u64 * u64::from(self.stride)
+    pub fn new(first: u64, index: u32) -> Self {
+        Self { address: first + u64::from(index) * const { bytes::<T>() }, value: PhantomData }
     }
 
     /// # Safety
     /// The mailbox exists, and no other thread posts to it.
     #[inline]
     pub unsafe fn post(self, value: T, tag: u32) {
-        let mut words = Words::new(MaybeUninit::new(value));
-        for index in 0..Words::<T>::COUNT {
-            // SAFETY: the caller's promise.
-            unsafe { arch::store_relaxed(self.word(index), [*words.word(index), Word::new(tag)]) };
+        let (mut words, tag) = (Words::new(MaybeUninit::new(value)), Word::new(tag));
+        // SAFETY: the caller's promise, and the words exist.
+        unsafe {
+            if Self::ONE_WORD {
+                return arch::store_relaxed(self.address, [*words.word(0), tag]);
+            }
+            unroll!(nth < Words::<T>::COUNT.div_ceil(2) => {
+                let next = *words.word((2 * nth + 1) % Words::<T>::COUNT);
+                let both = [[*words.word(2 * nth), tag], [next, tag]];
+                arch::store_relaxed_twice(self.address + 16 * nth as u64, both)
+            });
         }
     }
 
@@ -75,16 +87,35 @@ impl<T: Plain> Mailbox<T> {
     /// The mailbox exists, and no other thread of this launch uses it any more.
     #[inline]
     pub unsafe fn clear(self) {
-        for index in 0..Words::<T>::COUNT {
-            // SAFETY: the caller's promise.
-            unsafe { arch::write(arch::Space::Global, self.word(index), 0_u64) };
+        // SAFETY: the caller's promise.
+        unsafe {
+            if Self::ONE_WORD {
+                return arch::write(arch::Space::Global, self.address, 0_u64);
+            }
+            unroll!(nth < Words::<T>::COUNT.div_ceil(2) => {
+                let zeros = arch::Vector([Word::new(0); 4]);
+                arch::write(arch::Space::Global, self.address + 16 * nth as u64, zeros)
+            });
+        }
+    }
+
+    /// # Safety
+    /// The mailbox exists, and started out zeroed.
+    #[inline]
+    unsafe fn look(self, tag: u32) -> (MaybeUninit<T>, bool) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            open(tag, |word| match Self::ONE_WORD {
+                true => [arch::load_relaxed(self.address); 2],
+                false => arch::load_relaxed_twice(self.address + 8 * word as u64),
+            })
         }
     }
 }
 
 /// Waits for some mailboxes, polling them together.
 ///
-/// After a fault a sender may be gone, so then the thread ends instead.
+/// After a panic a sender may be gone, so then the thread ends instead.
 ///
 /// # Safety
 /// They exist, started out zeroed, and their senders are running or have run.
@@ -97,15 +128,15 @@ pub(crate) unsafe fn receive<T: Plain, const N: usize>(
     let mut turn = 0_u32;
     loop {
         // SAFETY: the caller's promise.
-        let found = mailboxes.map(|mailbox| unsafe {
-            open::<T>(tag, |index| arch::load_relaxed(mailbox.word(index)))
-        });
-        if (0..N).fold(true, |all, nth| all & found[nth].1) {
+        let found: [_; N] = array_of(|nth| unsafe { mailboxes[nth].look(tag) });
+        let mut all = true;
+        unroll!(nth < N => all &= found[nth].1);
+        if all {
             // SAFETY: all their words have arrived.
-            return core::array::from_fn(|nth| unsafe { found[nth].0.assume_init() });
+            return array_of(|nth| unsafe { found[nth].0.assume_init() });
         }
         turn = turn.wrapping_add(1);
-        if turn.is_multiple_of(TURNS_PER_FAULT_CHECK) && report.is_raised() {
+        if turn.is_multiple_of(TURNS_PER_PANIC_CHECK) && report.has_panicked() {
             arch::exit();
         }
         arch::spin();

@@ -2,12 +2,12 @@
 //!
 //! An offsets array needs none of this: it already is that running total.
 
-use super::tree::Node;
-use super::{Bounds, Tree};
+use super::Bounds;
 use crate::arch::{self, Space};
 use crate::block::Block;
 use crate::kernel::Kernel;
 use crate::ops::Sum;
+use crate::unroll::array_of;
 use crate::warp::Warp;
 
 /// The threads in a block of [`Measure`].
@@ -66,14 +66,14 @@ unsafe fn write(array: u64, index: u64, value: u64) {
 pub struct Measure {
     bounds: Bounds,
     positions: Positions,
-    tickets: u64,
+    ticket: u64,
 }
 
 impl Measure {
     /// # Safety
-    /// The arrays are as their types describe, and there is a zeroed `u64` for each block at `tickets`.
-    pub unsafe fn new(bounds: Bounds, positions: Positions, tickets: u64) -> Self {
-        Self { bounds, positions, tickets }
+    /// The arrays are as their types describe, and there is a zeroed `u32` at `ticket`.
+    pub unsafe fn new(bounds: Bounds, positions: Positions, ticket: u64) -> Self {
+        Self { bounds, positions, ticket }
     }
 
     /// Gives lane `n` the work in the segments of mark `first + n`, with loads that coalesce.
@@ -82,9 +82,9 @@ impl Measure {
         const PER_MARK: usize = SEGMENTS_PER_MARK as usize;
         let lane = warp.lane();
         let index = |round: usize| first * SEGMENTS_PER_MARK + 32 * round as u64 + u64::from(lane);
-        let work: [u64; PER_MARK] = core::array::from_fn(|round| self.bounds.work(index(round)));
+        let work: [u64; PER_MARK] = array_of(|round| self.bounds.work(index(round)));
         let mut own = 0;
-        for (round, mut work) in (0..).zip(work) {
+        for (round, &(mut work)) in (0..).zip(&work) {
             // Each half of the warp holds one mark's segments.
             for step in 0..PER_MARK.ilog2() {
                 work += warp.shuffle(work, lane ^ 1 << step);
@@ -99,6 +99,7 @@ impl Measure {
 impl Kernel for Measure {
     const MAX_THREADS: u32 = MEASURE_THREADS;
 
+    #[inline]
     fn run(&self) {
         // SAFETY: the plan has this shape, and all threads take the same branches around collectives.
         let (block, warp) = unsafe { (Block::<MEASURE_THREADS>::new(), Warp::new()) };
@@ -118,19 +119,16 @@ impl Kernel for Measure {
             work += scanned.total;
         }
 
-        // The tree only finds the last block to finish, which then scans the stretches' totals.
-        let tree = Tree { tickets: self.tickets, partials: stretches };
-        // SAFETY: each block writes its own total before it arrives, and the last has acquired them all.
+        // The last block to finish scans the stretches' totals.
+        // SAFETY: each block writes its own total before it takes a ticket, and the last has acquired
+        // them all.
         unsafe {
             let last = thread == 0 && {
-                tree.put(stretch.into(), work);
-                let mut node = Node::leaf(stretch);
-                loop {
-                    match node.parent(blocks, Tree::MAX_FAN_BITS) {
-                        Some(parent) if tree.arrive(parent.first.into(), parent) => node = parent,
-                        parent => break parent.is_none(),
-                    }
-                }
+                write(stretches, stretch.into(), work);
+                arch::fence();
+                let ticket = arch::take_ticket(self.ticket, blocks - 1);
+                arch::fence();
+                ticket == blocks - 1
             };
             if block.broadcast(last, 0) {
                 let used = thread < blocks.into();

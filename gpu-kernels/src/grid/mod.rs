@@ -4,10 +4,10 @@
 //!
 //! | Kernel | Shapes | One result is the work of |
 //! |---|---|---|
-//! | [`Whole`] | flat arrays, images, long rows | one block or many |
-//! | [`Rows`] | shorter rows | one lane, or up to a warp |
-//! | [`Segments`] | segments | one lane, some lanes, or many warps |
-//! | [`Columns`] | columns, any axis | one thread, some threads, or some in many blocks |
+//! | [`Whole`] | flat arrays, images, long rows, long or few segments | one block or many |
+//! | [`Rows`] | shorter rows, very short columns | one lane, or up to a warp |
+//! | [`Segments`] | other segments | one lane, some lanes, or many warps |
+//! | [`Columns`] | other columns, any axis | one thread, some threads, or some in many blocks |
 
 mod board;
 mod bounds;
@@ -16,8 +16,10 @@ mod cut;
 mod join;
 pub mod mailbox;
 mod measure;
+mod piece;
 mod range;
 mod rows;
+mod search;
 mod seat;
 mod segments;
 mod task;
@@ -25,10 +27,12 @@ mod tiny;
 mod tree;
 mod whole;
 
+pub use board::Board;
 pub use bounds::Bounds;
 pub use columns::{COLUMN_THREADS, Columns};
 pub use cut::{CUT_THREADS, CUTS_PER_BLOCK, Cuts, Cutter};
 pub use measure::{MEASURE_THREADS, Measure, Positions, SEGMENTS_PER_MARK};
+pub use piece::{Even, Ragged};
 pub use range::lanes_for;
 pub(crate) use range::or_zeroed;
 pub use rows::{ROW_THREADS, Rows};

@@ -39,6 +39,9 @@ impl<T: Plain, R: Reduction<T, K>, K: Plain> Job<T, R, K> {
     /// The most items that `threads` share before their lanes' summaries are combined.
     #[inline]
     pub(super) fn slice_items<S: Source>(threads: u32) -> u32 {
+        if R::COMMUTATIVE && R::EXACT {
+            return 1 << 30;
+        }
         let batches = if R::COMMUTATIVE { SERIAL_BATCHES } else { 1 };
         threads.clamp(WARP_LANES, (1 << 31) / (batches * S::BATCH_ITEMS as u32))
             * batches

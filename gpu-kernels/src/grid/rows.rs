@@ -1,13 +1,14 @@
-//! Reducing rows that a warp or less can take.
+//! Reducing rows that a warp or less can take, and columns of a few items.
 
 use super::Task;
 use super::range::Range;
-use super::tiny::{Tiny, tiny_per_lane};
+use super::tiny::{Tiny, advance, tiny_per_lane};
 use crate::Plain;
 use crate::arch::{self, WARP_LANES};
 use crate::kernel::Kernel;
 use crate::ops::Reduction;
 use crate::thread::{Share, Source};
+use crate::unroll::array_of;
 use crate::warp::Warp;
 
 /// The threads in a block of [`Rows`]. Few, since a block holds its place until its last warp ends.
@@ -26,6 +27,8 @@ pub struct Rows<S: Source, R: Reduction<S::Item, K>, K> {
     pub lanes: u32,
     /// How many such groups fit in a warp.
     pub groups: u32,
+    /// Whether the results are those of the columns instead, which are tiny.
+    pub transposed: bool,
 }
 
 impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Kernel for Rows<S, R, K> {
@@ -64,18 +67,28 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Rows<S, R, K> {
         let mut row = warp.lane();
         while row < rows {
             let index = first + u64::from(row);
-            let source = self.task.source.skip_rows(index);
-            let ranges = core::array::from_fn(|nth| {
+            let source = advance(self.task.source, index, !self.transposed);
+            if self.transposed {
+                // Together the lanes ask for all that this pass will read, so it waits for memory once.
+                let ahead = warp.lane() * const { tiny_per_lane::<R::Acc>() as u32 - 1 };
+                for at in 1..self.len {
+                    // SAFETY: the caller's promise.
+                    unsafe {
+                        source.skip(ahead.into()).skip_rows(at.into()).prefetch(row + ahead < rows)
+                    };
+                }
+            }
+            let ranges = array_of(|nth| {
                 let below = nth as u32 * WARP_LANES;
                 let wanted = row + below < rows;
                 Tiny {
-                    source: source.skip_rows(below.into()),
+                    source: advance(source, below.into(), !self.transposed),
                     len: if wanted { self.len } else { 0 },
                     wanted,
                 }
             });
             // SAFETY: the caller's promise.
-            unsafe { self.task.reduce_tiny(&ranges, index) };
+            unsafe { self.task.reduce_tiny(&ranges, index, self.transposed) };
             row += WARP_LANES * const { tiny_per_lane::<R::Acc>() as u32 };
         }
     }

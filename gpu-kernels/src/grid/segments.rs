@@ -36,6 +36,8 @@ pub struct Segments<S: Source, R: Reduction<S::Item, K>, K> {
     pub tree: Tree,
     /// The most items in a tiny segment. Less than a chunk.
     pub tiny_len: u32,
+    /// The items between those that threads ask for before earlier work has ended, or 0 for none.
+    pub early_step: u32,
 }
 
 /// A warp and its work. Segments are numbered from the chunk's first.
@@ -62,7 +64,7 @@ impl Crew {
     #[inline]
     fn segment(self, index: u32) -> Segment {
         // SAFETY: a chunk's segments exist.
-        unsafe { self.bounds.load::<1>(index, 0, |_| index < self.chunk.segments)[0] }
+        unsafe { self.bounds.read(index < self.chunk.segments, index.into()) }
     }
 }
 
@@ -71,6 +73,16 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Kernel for Segments<S, R, K>
     const MIN_BLOCKS: u32 =
         Task::<S, R, K>::blocks_for(if size_of::<R::Acc>() > 8 { 24 } else { 32 }, SEGMENT_THREADS);
     const LAYOUT: u64 = Task::<S, R, K>::LAYOUT;
+
+    /// Which items are whose is not known yet, so the grid asks for all of them.
+    #[inline]
+    fn warm_up(&self) {
+        let thread = arch::block_index()[0] * SEGMENT_THREADS + arch::thread_index()[0];
+        let index = u64::from(thread) * u64::from(self.early_step);
+        let wanted = self.early_step > 0 && index < self.bounds.limit;
+        // SAFETY: it lies in the input.
+        unsafe { self.task.source.skip(index).prefetch(wanted) };
+    }
 
     #[inline]
     fn run(&self) {
@@ -92,62 +104,66 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Kernel for Segments<S, R, K>
                 done += self.pass(crew, window, done, waiting - done);
             }
             warp.sync();
-            window += WARP_LANES * const { tiny_per_lane::<R::Acc>() as u32 };
+            window += Self::WINDOW;
         }
     }
 }
 
 impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Segments<S, R, K> {
+    const PER_LANE: usize = tiny_per_lane::<R::Acc>();
+    const WINDOW: u32 = WARP_LANES * Self::PER_LANE as u32;
+
     /// Reduces the window's tiny segments, lists the others, and gives their number.
     ///
     /// Gives `None` after reporting a bad segment: any later one in the chunk is not the first.
     #[inline]
     fn sift(&self, crew: Crew, window: u32) -> Option<u32> {
         let Crew { warp, chunk, bounds, .. } = crew;
-        let (lane, count) = (warp.lane(), const { tiny_per_lane::<R::Acc>() });
-        let place = |nth: usize| nth as u32 * WARP_LANES + lane;
-        let present = |nth: usize| nth < count && window + place(nth) < chunk.segments;
+        let (lane, next_window) = (warp.lane(), window + Self::WINDOW);
+        let (first, end) = (window + lane, chunk.segments.min(next_window));
         // SAFETY: a chunk's segments exist.
-        let segments = unsafe { bounds.load::<MOST_PER_LANE>(window + lane, WARP_LANES, present) };
-
-        if warp.ballot((0..count).fold(false, |bad, nth| bad | !bounds.is_valid(segments[nth])))
-            != 0
-        {
-            let mut index = window + lane;
-            let end = chunk.segments.min(window + place(count) - lane);
-            while index < end && bounds.is_valid(crew.segment(index)) {
+        let segments = unsafe { bounds.read_window(first, end, Self::PER_LANE) };
+        let mut bad = false;
+        for nth in 0..Self::PER_LANE {
+            bad |= !bounds.is_valid(segments[nth]);
+        }
+        if warp.ballot(bad) != 0 {
+            let mut index = first;
+            while index < end {
+                let segment = crew.segment(index);
+                if !bounds.is_valid(segment) {
+                    bounds.report(segment, chunk.first + u64::from(index), self.task.report);
+                }
                 index += WARP_LANES;
-            }
-            if index < end {
-                self.task
-                    .report
-                    .raise(bounds.fault(crew.segment(index)), chunk.first + u64::from(index));
             }
             return None;
         }
 
-        let ahead = window + place(count) - lane + lane * count as u32;
+        let ahead = next_window + lane * Self::PER_LANE as u32;
         // SAFETY: a chunk's segments exist.
         unsafe { bounds.prefetch(ahead < chunk.segments, ahead) };
 
         let mut waiting = 0;
-        let ranges = core::array::from_fn(|nth| {
-            let len = segments[nth].end - segments[nth].begin;
-            let long = len > self.tiny_len.into();
-            if nth < count {
-                let long_lanes = warp.ballot(long);
+        let mut ranges = [Tiny { source: self.task.source, len: 0, wanted: false }; MOST_PER_LANE];
+        for nth in 0..Self::PER_LANE {
+            let (Segment { begin, end: stop }, place) =
+                (segments[nth], nth as u32 * WARP_LANES + lane);
+            let long = stop - begin > self.tiny_len.into();
+            let long_lanes = warp.ballot(long);
+            if long {
                 let slot = waiting + (long_lanes & !(ALL_LANES << lane)).count_ones();
-                if long {
-                    // SAFETY: each lane has its own slot, and the warp's barriers lie on both sides.
-                    unsafe { arch::write(Space::Shared, crew.slot(slot), place(nth) as u8) };
-                }
-                waiting += long_lanes.count_ones();
+                // SAFETY: each lane has its own slot, and the warp's barriers lie on both sides.
+                unsafe { arch::write(Space::Shared, crew.slot(slot), place as u8) };
             }
-            let source = self.task.source.skip(segments[nth].begin);
-            Tiny { source, len: if long { 0 } else { len as u32 }, wanted: present(nth) && !long }
-        });
+            waiting += long_lanes.count_ones();
+            ranges[nth] = Tiny {
+                source: self.task.source.skip(begin),
+                len: if long { 0 } else { (stop - begin) as u32 },
+                wanted: window + place < end && !long,
+            };
+        }
         // SAFETY: the segments are valid.
-        unsafe { self.task.reduce_tiny(&ranges, chunk.first + u64::from(window + lane)) };
+        unsafe { self.task.reduce_tiny(&ranges, chunk.first + u64::from(first), false) };
         Some(waiting)
     }
 
@@ -185,7 +201,7 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Segments<S, R, K> {
             let Segment { begin, end } = crew.segment(index);
             let part = self.cuts.part(crew.index, segment, end - begin);
             // SAFETY: the plan has the tree, and only this warp has this part.
-            unsafe { part.join(warp, self.tree, &mut total, &self.task.job) }
+            unsafe { part.join(warp, self.tree, &mut total, &self.task.job, self.task.report) }
         };
         if complete && active && seat.share.rank == 0 {
             self.task.deliver(segment, total);

@@ -15,6 +15,8 @@ pub struct Task<S: Source, R: Reduction<S::Item, K>, K> {
     pub(super) source: S,
     output: u64,
     pub(super) report: Report,
+    /// Where to report a result that is empty or overflows.
+    unfinished: Report,
     /// If set, the task only runs if a fault was reported there.
     gate: Option<Report>,
     initial: Option<R::Acc>,
@@ -33,7 +35,7 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Task<S, R, K> {
     pub(super) const fn blocks_for(warps: u32, threads: u32) -> u32 {
         let warps = match (size_of::<R::Acc>(), S::BATCH_ITEMS * S::ITEM_BYTES) {
             (..=16, ..=64) => warps,
-            (..=32, ..=96) if warps >= 32 => 32,
+            (..=40, ..=96) if warps >= 32 => 32,
             (..=80, _) => 24,
             (..=160, _) => 16,
             _ => 8,
@@ -41,7 +43,8 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Task<S, R, K> {
         warps * arch::WARP_LANES / threads
     }
 
-    /// `initial` comes before the items of every result.
+    /// `initial` comes before the items of every result. `report` is the stream's, and only a result
+    /// that cannot be finished is reported `aside`, if that is given.
     ///
     /// # Safety
     /// The kernel that gets the task is planned to stay within `source`, `output` and its scratch.
@@ -51,9 +54,11 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Task<S, R, K> {
         initial: Option<R::Acc>,
         output: u64,
         report: Report,
+        aside: Option<Report>,
         gate: Option<Report>,
     ) -> Self {
-        Self { source, output, report, gate, initial, job: Job::new(reduction) }
+        let unfinished = aside.unwrap_or(report);
+        Self { source, output, report, unfinished, gate, initial, job: Job::new(reduction) }
     }
 
     /// Whether there is nothing to do.
@@ -71,12 +76,11 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Task<S, R, K> {
             (initial, acc) => acc.or(initial).or_else(|| reduction.empty()),
         };
         match acc {
-            None => self.report.raise(Fault::Empty, index),
-            Some(acc) if reduction.overflows(&acc) => self.report.raise(Fault::Overflow, index),
             // SAFETY: the constructor's promise.
-            Some(acc) => unsafe {
+            Some(acc) if !reduction.overflows(&acc) => unsafe {
                 store(self.output + index * size_of::<R::Output>() as u64, reduction.finish(acc))
             },
+            _ => self.unfinished.raise(acc.map_or(Fault::Empty, |_| Fault::Overflow), index),
         }
     }
 
@@ -84,7 +88,7 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Task<S, R, K> {
     #[inline]
     pub(super) fn post(&self, acc: R::Acc) {
         // SAFETY: the constructor's promise.
-        unsafe { Mailbox::new(self.output, 8).post(acc, mailbox::FULL) }
+        unsafe { Mailbox::new(self.output, 0).post(acc, mailbox::FULL) }
     }
 }
 

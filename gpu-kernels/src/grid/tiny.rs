@@ -9,6 +9,7 @@ use crate::Plain;
 use crate::arch::WARP_LANES;
 use crate::ops::Reduction;
 use crate::thread::Source;
+use crate::unroll::array_of;
 use core::mem::MaybeUninit;
 
 /// The most ranges that a lane takes at once. More hide latency, and cost registers.
@@ -28,19 +29,33 @@ pub struct Tiny<S> {
     pub wanted: bool,
 }
 
+/// The position that many items along the row, or `down` the column.
+#[inline]
+pub fn advance<S: Source>(source: S, by: u64, down: bool) -> S {
+    let (items, rows) = if down { (0, by) } else { (by, 0) };
+    source.skip(items).skip_rows(rows)
+}
+
 impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Task<S, R, K> {
     /// Delivers the result of each wanted range. The first has `index`, and each next one 32 more.
+    ///
+    /// A range runs along its row, or `down` its column.
     ///
     /// # Safety
     /// The ranges lie in the input.
     #[inline]
-    pub(super) unsafe fn reduce_tiny(&self, ranges: &[Tiny<S>; MOST_PER_LANE], index: u64) {
+    pub(super) unsafe fn reduce_tiny(
+        &self,
+        ranges: &[Tiny<S>; MOST_PER_LANE],
+        index: u64,
+        down: bool,
+    ) {
         let (reduction, count) = (&self.job.0, const { tiny_per_lane::<R::Acc>() });
         let load = |at: u32| -> [_; MOST_PER_LANE] {
-            core::array::from_fn(|nth| match ranges[nth] {
+            array_of(|nth| match ranges[nth] {
                 // SAFETY: the caller's promise.
                 Tiny { source, len, .. } if nth < count => unsafe {
-                    source.skip(at.into()).read(at < len)
+                    advance(source, at.into(), down).read(at < len)
                 },
                 _ => MaybeUninit::uninit(),
             })

@@ -5,6 +5,7 @@
 
 use crate::Plain;
 use crate::arch::{self, AtomicOp, Space};
+use crate::report::Report;
 
 /// A ticket counts the arrivals at each level in its own bits.
 const LEVEL_BITS: u32 = 8;
@@ -59,13 +60,15 @@ impl Tree {
     /// Counts one finished child of `node`, and says whether it was the last.
     ///
     /// It releases the writes that happened before it and, if last, acquires the other children's.
+    /// In scratch that is disturbed no child is last, since the count may be wrong.
     ///
     /// # Safety
     /// `ticket` is the index of a ticket that no other node of this level uses.
     #[inline]
-    pub(super) unsafe fn arrive(self, ticket: u64, node: Node) -> bool {
+    pub(super) unsafe fn arrive(self, ticket: u64, node: Node, report: Report) -> bool {
         let (address, shift) = (self.tickets + 8 * ticket, LEVEL_BITS * node.level);
         arch::fence();
+        let disturbance = report.disturbance();
         // SAFETY: the caller's promise.
         let before = unsafe { arch::atomic(AtomicOp::Add, address, 1 << shift) };
         let last = u32::from((before >> shift) as u8) == node.children - 1;
@@ -80,7 +83,7 @@ impl Tree {
                 )
             };
         }
-        last
+        last && disturbance == 0
     }
 
     /// # Safety

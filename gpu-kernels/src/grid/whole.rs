@@ -1,42 +1,38 @@
-//! Reducing long runs of items, each with whole blocks, in one launch.
+//! Reducing long runs of items, or a few short ones, each with whole blocks, in one launch.
 
-use super::Task;
-use super::board::Board;
+use super::board::Ticket;
+use super::piece::Piece;
 use super::range::{Range, or_zeroed};
+use super::{Board, Even, Ragged, Task};
 use crate::Plain;
 use crate::arch::{self, WARP_LANES};
-use crate::block::Block;
+use crate::block::Warps;
 use crate::kernel::Kernel;
 use crate::ops::Reduction;
 use crate::thread::{Job, Share, Source};
+use crate::unroll::unroll;
 use crate::warp::Warp;
 
-/// The threads in a block of [`Whole`].
-pub const WHOLE_THREADS: u32 = 256;
+/// The most threads in a block of [`Whole`]. It may have any number of warps that is a power of two.
+pub const WHOLE_THREADS: u32 = Warps::MOST * WARP_LANES;
 
-const WARPS: u32 = WHOLE_THREADS / WARP_LANES;
-
-/// Block `(x, y)` reduces part `y` of row `x`, and a row's parts meet on a board.
+/// Each block reduces one piece, and the pieces of a result meet on a board.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Whole<S: Source, R: Reduction<S::Item, K>, K> {
     pub task: Task<S, R, K>,
-    /// The items behind each result.
-    pub len: u64,
-    /// The items in a row of the source. Less than `len` if an image gives a single result.
+    /// With segments, it describes the whole input, as one result.
+    pub even: Even,
+    pub ragged: Option<Ragged>,
+    /// The items in a row of the source. Less than a result has if that is a whole image.
     pub width: u64,
-    /// The consecutive items that each warp takes, or 0 if all threads take packets in turn.
-    ///
-    /// That keeps the whole card reading in one place, which memory serves best. It needs a reduction
-    /// that commutes, rows without gaps, and, if there are several parts, a packet for every thread.
-    pub warp_items: u64,
-    /// Zeroed scratch of [`Self::scratch_bytes`] for each row, which is left zeroed.
-    pub scratch: u64,
+    /// It exists if a result may have several parts.
+    pub board: Board<R::Acc>,
     /// The offset of the first item.
     pub first_offset: u64,
     /// Whether the output is a mailbox that the host polls, for the accumulator of at least one item.
     pub to_host: bool,
-    /// Whether to ask for the first items before earlier work has ended.
+    /// Whether to ask for the first items before earlier work has ended. Not for an image.
     pub early: bool,
 }
 
@@ -47,18 +43,25 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Kernel for Whole<S, R, K> {
 
     #[inline]
     fn warm_up(&self) {
-        let ([row, part, _], [_, parts, _]) = (arch::block_index(), arch::grid_dim());
-        if self.warp_items == 0 && self.early {
-            let (rank, threads) =
-                (part * WHOLE_THREADS + arch::thread_index()[0], parts * WHOLE_THREADS);
-            for nth in 0..S::BATCH_PACKETS as u32 {
-                let index = u64::from(rank + nth * threads) * S::PACKET_ITEMS as u64;
-                // SAFETY: it lies in the row.
-                unsafe {
-                    self.task.source.skip_rows(row.into()).skip(index).prefetch(index < self.len)
-                };
-            }
+        if !self.early {
+            return;
         }
+        let ([x, y, _], [width, height, _]) = (arch::block_index(), arch::grid_dim());
+        let piece = match self.ragged {
+            Some(Ragged { bounds, .. }) => {
+                // SAFETY: the segment exists.
+                unsafe { bounds.prefetch(u64::from(x) < bounds.count, x) };
+                self.even.piece(0, x, width)
+            }
+            None => self.even.piece(x, y, height),
+        };
+        let (source, share) = (self.task.source.skip_rows(piece.row.into()), in_turn(&piece));
+        unroll!(nth < S::BATCH_PACKETS => {
+            let packet = u64::from(share.rank) + nth as u64 * u64::from(share.threads);
+            let index = piece.from + packet * S::PACKET_ITEMS as u64;
+            // SAFETY: it lies in the piece.
+            unsafe { source.skip(index).prefetch(index < piece.to) }
+        });
     }
 
     #[inline]
@@ -66,102 +69,109 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Kernel for Whole<S, R, K> {
         if self.task.is_shut() {
             return;
         }
-        // SAFETY: the plan has this shape, and no thread leaves before a collective that others reach.
-        let (block, warp) = unsafe { (Block::<WHOLE_THREADS>::new(), Warp::new()) };
-        let ([row, part, _], parts) = (arch::block_index(), arch::grid_dim()[1]);
-        let board = Board::<R::Acc>::new(self.scratch, row, parts);
-        let mut started_before = 0;
-        if parts > 1 && block.thread() == 0 {
-            // SAFETY: the plan has scratch if there are several parts.
-            started_before = unsafe { board.take_ticket() };
+        // SAFETY: the plan has this shape, and all threads find the same piece.
+        let warps = unsafe { Warps::new() };
+        let ([x, y, _], report) = (arch::block_index(), self.task.report);
+        let piece = match self.ragged {
+            Some(ragged) => ragged.piece(warps.warp, x, report),
+            None => Some(self.even.piece(x, y, arch::grid_dim()[1])),
+        };
+        let Some(piece) = piece else { return };
+        let mut ticket = Ticket::default();
+        if piece.parts > 1 && warps.thread() == 0 {
+            // SAFETY: the plan has the board.
+            ticket = unsafe { self.board.take_ticket(&piece, report) };
         }
 
-        let mut total = self.reduce_part(block, warp, row, part, parts);
+        let mut total = self.reduce_piece(warps, &piece);
 
-        if parts > 1 {
+        if piece.parts > 1 {
             // SAFETY: each block posts its own part, and the last to start waits only for running ones.
             unsafe {
-                total.inspect(|&total| board.post(part, total));
-                if block.broadcast(started_before, 0) != parts - 1 {
+                if let Some(total) = total {
+                    self.board.post(&piece, total);
+                }
+                if !warps.follow_first(ticket.collects(&piece)) {
                     return;
                 }
-                total = board.collect(block, &self.task.job, self.task.report);
+                total = self.board.collect(warps, &piece, &self.task.job, report);
             }
         }
 
-        match (block.thread(), total) {
+        match (warps.thread(), total) {
             (0, Some(total)) if self.to_host => self.task.post(total),
-            (0, _) => self.task.deliver(row.into(), total),
+            (0, _) => self.task.deliver(piece.result.into(), total),
             _ => {}
         }
     }
 }
 
+/// The caller's place among the threads that have the piece's items, if they take packets in turn.
+#[inline]
+fn in_turn(piece: &Piece) -> Share {
+    let (thread, threads) = (arch::thread_index()[0], arch::block_dim()[0]);
+    let (part, parts) = if piece.in_turn { (piece.part, piece.parts) } else { (0, 1) };
+    Share { rank: part * threads + thread, threads: parts * threads }
+}
+
 impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Whole<S, R, K> {
-    /// The scratch for one row.
-    pub fn scratch_bytes(parts: u32) -> u64 {
-        Board::<R::Acc>::new(0, 0, parts).bytes()
+    /// Gives thread 0 the summary of the piece.
+    #[inline]
+    fn reduce_piece(&self, warps: Warps, piece: &Piece) -> Option<R::Acc> {
+        let (warp, len) = (warps.warp, piece.to - piece.from);
+        let source = self.task.source.skip_rows(piece.row.into()).skip(piece.begin);
+        let count = warps.threads() / WARP_LANES;
+
+        // Threads take packets in turn if they can. Otherwise each warp takes a run of items.
+        let (mut offset, mut end, mut share) = (piece.from, piece.to, in_turn(piece));
+        let busy = if !R::COMMUTATIVE || self.width < self.even.len {
+            let least = u64::from(WARP_LANES) * S::BATCH_ITEMS as u64;
+            let each =
+                ((len + u64::from(count) - 1) >> count.trailing_zeros()).div_ceil(least) * least;
+            offset += u64::from(warps.index) * each;
+            (end, share) =
+                (end.min(offset + each), Share { rank: warp.lane(), threads: WARP_LANES });
+            warp.ballot(u64::from(warp.lane()) * each < len).count_ones()
+        } else {
+            let len = len.min(Job::<S::Item, R, K>::slice_items::<S>(share.threads).into()) as u32;
+            Job::<S::Item, R, K>::busy(source.skip(offset), len, warps.threads())
+                .div_ceil(WARP_LANES)
+        };
+        // SAFETY: a busy warp has a total in its first lane.
+        unsafe {
+            let total =
+                (warps.index < busy).then(|| self.reduce_run(warp, source, offset..end, share));
+            warps.reduce(or_zeroed(total.flatten()), busy, &self.task.job)
+        }
     }
 
-    /// Gives thread 0 the summary of the block's items.
+    /// Gives lane 0 the summary of the warp's share of the items at some offsets.
+    ///
+    /// # Safety
+    /// They lie in the input, in rows from `source` on.
     #[inline]
-    fn reduce_part(
+    unsafe fn reduce_run(
         &self,
-        block: Block<WHOLE_THREADS>,
         warp: Warp,
-        row: u32,
-        part: u32,
-        parts: u32,
+        source: S,
+        offsets: core::ops::Range<u64>,
+        share: Share,
     ) -> Option<R::Acc> {
-        let (job, in_turn) = (&self.task.job, R::COMMUTATIVE && self.warp_items == 0);
-        let start_of = |warp: u32| u64::from(part * WARPS + warp) * self.warp_items;
-        let mut offset = start_of(warp.in_block());
-        let (end, share) = match in_turn {
-            true => (
-                self.len,
-                Share {
-                    rank: part * WHOLE_THREADS + block.thread(),
-                    threads: parts * WHOLE_THREADS,
-                },
-            ),
-            false => (
-                self.len.min(offset + self.warp_items),
-                Share { rank: warp.lane(), threads: WARP_LANES },
-            ),
-        };
+        let (job, mut offset, end) = (&self.task.job, offsets.start, offsets.end);
         let (mut row, mut column) = match offset < self.width {
-            true => (row.into(), offset),
-            false if offset < end => (offset / self.width.max(1), offset % self.width.max(1)),
-            false => (0, 0),
+            true => (0, offset),
+            false => (offset / self.width.max(1), offset % self.width.max(1)),
         };
-
-        let slice_items = Job::<S::Item, R, K>::slice_items::<S>(share.threads);
-        let busy_warps = match (job.0.empty(), in_turn) {
-            (Some(_), _) => WARPS,
-            (None, true) => {
-                let (source, len) =
-                    (self.task.source.skip_rows(row), self.len.min(slice_items.into()) as u32);
-                Job::<S::Item, R, K>::busy(source, len, WHOLE_THREADS).div_ceil(WARP_LANES)
-            }
-            (None, false) => {
-                warp.ballot(warp.lane() < WARPS && start_of(warp.lane()) < self.len).count_ones()
-            }
-        };
-
-        let mut total = job.0.empty();
+        let (mut total, slice_items) =
+            (job.0.empty(), Job::<S::Item, R, K>::slice_items::<S>(share.threads));
         while offset < end {
             let len = (end - offset).min(self.width - column);
-            let range = Range {
-                source: self.task.source.skip_rows(row).skip(column),
-                len,
-                offset: self.first_offset + offset,
-                share,
-            };
+            let source = source.skip_rows(row).skip(column);
+            let range = Range { source, len, offset: self.first_offset + offset, share };
             // SAFETY: the range lies within one row, and all lanes share it.
             unsafe { job.reduce_range(warp, &mut total, range, WARP_LANES, slice_items) };
             (offset, row, column) = (offset + len, row + 1, 0);
         }
-        // SAFETY: a busy warp has a total in its first lane.
-        unsafe { block.reduce_warps(or_zeroed(total), busy_warps, job) }
+        total
     }
 }

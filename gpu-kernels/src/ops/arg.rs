@@ -81,12 +81,11 @@ impl<const MAX: bool, const NAN: bool> Order<MAX, NAN> {
         let leads = if size_of::<T>() > 4 { key == best } else { key as u32 == best as u32 };
         let candidate = if leads { pair.offset } else { O::HIGHEST };
         let offset = O::with_bits(redux.extreme(false, false, size_of::<O>(), candidate.bits()));
-        let wide = T::Wide::with_key(best);
-        let mut value = T::narrow(wide);
-        #[allow(clippy::double_comparisons, reason = "`!=` differs for NaN")]
-        // A key forgets a zero's sign and a NaN's payload, so those come from the winning lane.
-        if T::IS_FLOAT && !(wide < T::Wide::ZERO || wide > T::Wide::ZERO) {
-            let bits = if leads && pair.offset == offset { pair.value.bits() } else { 0 };
+        let mut value = T::narrow(T::Wide::with_key(best));
+        // A key forgets a zero's sign and a NaN's payload, so those come from the winning lane. For one
+        // word, always asking it is quicker than finding out whether to.
+        if T::IS_FLOAT && (size_of::<T>() <= 4 || value == T::ZERO || value.is_nan()) {
+            let bits = if leads & (pair.offset == offset) { pair.value.bits() } else { 0 };
             value = T::with_bits(redux.extreme(true, false, size_of::<T>(), bits));
         }
         Pair { value, offset }

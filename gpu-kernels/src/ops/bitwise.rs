@@ -25,10 +25,10 @@ pub use BitOr as LogicalOr;
 fn of_packet<T: Number, P: Packet<T>>(
     packet: P,
     identity: u32,
-    op: fn(u32, u32) -> u32,
+    op: impl Fn(u32, u32) -> u32,
 ) -> Option<T> {
     (size_of::<T>() <= 2 && P::WORDS > 0).then(|| {
-        let word = packet.fold_words(identity, op);
+        let word = packet.fold_words(identity, &op);
         let half = op(word, word >> 16);
         T::with_bits(if size_of::<T>() == 1 { op(half, half >> 8) } else { half }.into())
     })

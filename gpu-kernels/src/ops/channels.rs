@@ -3,7 +3,7 @@
 use super::map::Mapped;
 use super::{Batch, Packet, Reduction, Redux, Transform};
 use crate::Plain;
-use core::array::from_fn;
+use crate::unroll::array_of;
 
 /// Runs `R` on each of the 1 to 4 channels of `[T; N]` items, and gives an array of results.
 #[derive(Clone, Copy, Debug, Default)]
@@ -32,17 +32,17 @@ impl<T: Plain, R: Reduction<T, K>, K, const N: usize> Reduction<[T; N], (K,)> fo
 
     #[inline]
     fn map(&self, pixel: [T; N], offset: u64) -> Self::Acc {
-        from_fn(|at| self.0.map(pixel[at], offset))
+        array_of(|at| self.0.map(pixel[at], offset))
     }
 
     #[inline]
     fn combine(&self, a: Self::Acc, b: Self::Acc) -> Self::Acc {
-        from_fn(|at| self.0.combine(a[at], b[at]))
+        array_of(|at| self.0.combine(a[at], b[at]))
     }
 
     #[inline]
     fn finish(&self, acc: Self::Acc) -> Self::Output {
-        from_fn(|at| self.0.finish(acc[at]))
+        array_of(|at| self.0.finish(acc[at]))
     }
 
     #[inline]
@@ -57,7 +57,7 @@ impl<T: Plain, R: Reduction<T, K>, K, const N: usize> Reduction<[T; N], (K,)> fo
 
     #[inline]
     fn push(&self, acc: Self::Acc, pixel: [T; N], offset: u64) -> Self::Acc {
-        from_fn(|at| self.0.push(acc[at], pixel[at], offset))
+        array_of(|at| self.0.push(acc[at], pixel[at], offset))
     }
 
     #[inline]
@@ -74,7 +74,7 @@ impl<T: Plain, R: Reduction<T, K>, K, const N: usize> Reduction<[T; N], (K,)> fo
             )+};
         }
         fold_channels!(0 1 2 3);
-        *acc = channels[0].map(|first| from_fn(|at| channels[at].unwrap_or(first)));
+        *acc = channels[0].map(|first| array_of(|at| channels[at].unwrap_or(first)));
     }
 
     #[inline]

@@ -32,6 +32,9 @@ impl<T: Number> Transform<T> for NanToZero {
 #[repr(C)]
 pub struct Map<F, R>(pub F, pub R);
 
+/// A transform up to this size is cheaper to copy than to point at.
+const COPIED_BYTES: usize = 64;
+
 /// A packet seen through a transform.
 #[derive(Clone, Copy)]
 pub(super) struct Mapped<'a, F, P, T>(&'a F, P, PhantomData<T>);
@@ -78,6 +81,9 @@ impl<T: Plain, F: Transform<T>, R: Reduction<F::Output, K>, K> Reduction<T, (K,)
 
     #[inline]
     fn fold<P: Packet<T>>(&self, acc: &mut Option<R::Acc>, batch: &Batch<P>) {
-        self.1.fold(acc, &batch.map(|packet| Mapped::new(&self.0, packet)));
+        // A packet that points into the kernel's arguments can force them all out of registers.
+        let copy = self.0;
+        let transform = if const { size_of::<F>() <= COPIED_BYTES } { &copy } else { &self.0 };
+        self.1.fold(acc, &batch.map(|packet| Mapped::new(transform, packet)));
     }
 }

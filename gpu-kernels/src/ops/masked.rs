@@ -56,15 +56,12 @@ impl<T: Plain, M: Number, R: Reduction<T, K>, K> Reduction<(T, M), (K,)> for Mas
 
     #[inline]
     fn fold<P: Packet<(T, M)>>(&self, acc: &mut Option<Self::Acc>, batch: &Batch<P>) {
-        let step = |acc, pair, offset| self.push(acc, pair, offset);
-        let summary = match self.0.empty() {
+        match self.0.empty() {
             // With an identity and a small accumulator, choosing what to add beats choosing whether to.
             Some(empty) if size_of::<R::Acc>() <= 8 => {
                 let one = |(item, mask): (T, M), offset| {
-                    (
-                        if mask != M::ZERO { self.0.map(item, offset) } else { empty },
-                        mask != M::ZERO,
-                    )
+                    let selected = mask != M::ZERO;
+                    (if selected { self.0.map(item, offset) } else { empty }, selected)
                 };
                 let both =
                     |a: (R::Acc, bool), b: (R::Acc, bool)| (self.0.combine(a.0, b.0), a.1 | b.1);
@@ -72,14 +69,54 @@ impl<T: Plain, M: Number, R: Reduction<T, K>, K> Reduction<(T, M), (K,)> for Mas
                     |packet| packet.fold(one, |acc, pair, at| both(acc, one(pair, at))),
                     both,
                 );
-                any.then_some(summary)
+                Reduction::<(T, M), (K,)>::append(self, acc, any.then_some(summary));
             }
+            _ if R::EXACT => {
+                let mut summary = acc.flatten();
+                batch.for_each(|packet| self.push_selected(&mut summary, packet));
+                *acc = Some(summary);
+            }
+            // A summary of its own for each batch rounds better.
             _ => {
-                let add =
-                    |acc, packet: P| packet.fold(|pair, offset| step(acc, pair, offset), step);
-                batch.fold(|packet| add(None, packet), add)
+                let mut summary = None;
+                batch.for_each(|packet| self.push_selected(&mut summary, packet));
+                Reduction::<(T, M), (K,)>::append(self, acc, summary);
+            }
+        }
+    }
+}
+
+impl<R> Masked<R> {
+    /// Asks once for the packet whether the summary has begun, and not for each item.
+    #[inline]
+    fn push_selected<T: Plain, M: Number, K, P: Packet<(T, M)>>(
+        &self,
+        summary: &mut Option<R::Acc>,
+        packet: P,
+    ) where
+        R: Reduction<T, K>,
+    {
+        let mut marks = 0_u32;
+        for at in 0..P::LEN {
+            marks |= u32::from(packet.item(at).1 != M::ZERO) << at;
+        }
+        let mut acc = match *summary {
+            Some(acc) => acc,
+            None if marks == 0 => return,
+            None => {
+                let (first, mut item) = (marks.trailing_zeros(), packet.item(0).0);
+                for at in 1..P::LEN {
+                    item = if at as u32 == first { packet.item(at).0 } else { item };
+                }
+                marks &= marks - 1;
+                self.0.map(item, packet.offset() + u64::from(first))
             }
         };
-        Reduction::<(T, M), (K,)>::append(self, acc, summary);
+        for at in 0..P::LEN {
+            if marks & 1 << at != 0 {
+                acc = self.0.push(acc, packet.item(at).0, packet.offset() + at as u64);
+            }
+        }
+        *summary = Some(acc);
     }
 }

@@ -1,5 +1,6 @@
 //! The units in which a thread hands loaded items to a functor's fast paths.
 
+use crate::unroll::array_of;
 use bytemuck::NoUninit;
 use core::mem::MaybeUninit;
 
@@ -112,13 +113,11 @@ impl<P: Copy> Batch<P> {
     /// The same batch, with each packet seen through `view`, which should only wrap it.
     #[inline]
     pub fn map<Q: Copy>(&self, view: impl Fn(P) -> Q) -> Batch<Q> {
-        let mut packets = [MaybeUninit::uninit(); BATCH_PACKETS];
-        for (index, packet) in packets.iter_mut().enumerate() {
-            if index == 0 || self.present[index] {
-                // SAFETY: it is present.
-                packet.write(view(unsafe { self.packets[index].assume_init() }));
-            }
-        }
+        let packets = array_of(|index| match index == 0 || self.present[index] {
+            // SAFETY: it is present.
+            true => MaybeUninit::new(view(unsafe { self.packets[index].assume_init() })),
+            false => MaybeUninit::uninit(),
+        });
         Batch { packets, present: self.present }
     }
 }

@@ -6,10 +6,17 @@ use crate::ops::{Batch, Number, Packet, Reduction};
 /// Four terms span about 200 bits.
 const TERMS: usize = 4;
 
+/// Terms settle in a few passes. The bound is high so that the loop is not unrolled.
+const MOST_PASSES: u32 = 256;
+
 /// A sum as a few `f64` terms, each of which takes the rounding errors of the one before.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
-pub struct Expansion([f64; TERMS]);
+pub struct Expansion {
+    terms: [f64; TERMS],
+    /// The sum of the magnitudes that even the last term could not take.
+    dropped: f64,
+}
 
 /// Knuth's sum of two floats, and its rounding error.
 #[inline]
@@ -20,29 +27,25 @@ fn two_sum(a: f64, b: f64) -> (f64, f64) {
 }
 
 impl Expansion {
-    /// Adds a value, which seldom gets past the first `usual` terms. If even the last cannot take
-    /// what is left, it becomes NaN for good.
+    /// Adds a value, which seldom gets past the first `usual` terms.
     #[inline]
     fn add(&mut self, mut value: f64, usual: usize) {
-        for term in &mut self.0[..usual] {
+        for term in &mut self.terms[..usual] {
             (*term, value) = two_sum(*term, value);
         }
         if value != 0.0 {
-            for term in &mut self.0[usual..] {
+            for term in &mut self.terms[usual..] {
                 (*term, value) = two_sum(*term, value);
             }
-            if value != 0.0 {
-                self.0[TERMS - 1] = f64::NAN;
-            }
+            self.dropped += value.abs();
         }
     }
 
-    /// The same sum, with each term too small to change the one before, or `None` if it was lost.
+    /// The same sum, with each term too small to change the one before, or `None` if it is not finite.
     #[inline]
     fn settled(self) -> Option<[f64; TERMS]> {
-        let mut terms = self.0;
-        let mut passes = 0;
-        while passes < 4 * TERMS {
+        let mut terms = self.terms;
+        for _ in 0..MOST_PASSES {
             let before = terms;
             for at in (1..TERMS).rev() {
                 (terms[at - 1], terms[at]) = two_sum(terms[at - 1], terms[at]);
@@ -50,7 +53,9 @@ impl Expansion {
             if (0..TERMS).fold(true, |same, at| same & (terms[at] == before[at])) {
                 return Some(terms);
             }
-            passes += 1;
+            if terms[0].is_nan() {
+                break;
+            }
         }
         None
     }
@@ -58,8 +63,8 @@ impl Expansion {
 
 /// [`ExactSum`](super::ExactSum) at the speed of memory, or an overflow error if that cannot be done.
 ///
-/// It gives up on infinities and NaN, on sums that overflow `f64` on the way, and on bits that are
-/// spread over more than about 200 binary places.
+/// It gives up on infinities and NaN, on sums that overflow `f64` on the way, and where bits more
+/// than about 200 binary places below the largest could change the result.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct QuickExactSum;
 
@@ -72,14 +77,15 @@ impl<T: ExactFloat> Reduction<T> for QuickExactSum {
 
     #[inline]
     fn map(&self, item: T, _: u64) -> Expansion {
-        Expansion([item.cast(), 0.0, 0.0, 0.0])
+        Expansion { terms: [item.cast(), 0.0, 0.0, 0.0], dropped: 0.0 }
     }
 
     #[inline]
     fn combine(&self, mut a: Expansion, b: Expansion) -> Expansion {
-        for term in b.0 {
+        for &term in &b.terms {
             a.add(term, 2);
         }
+        a.dropped += b.dropped;
         a
     }
 
@@ -107,7 +113,17 @@ impl<T: ExactFloat> Reduction<T> for QuickExactSum {
 
     #[inline]
     fn overflows(&self, sum: &Expansion) -> bool {
-        sum.settled().is_none()
+        let Some([first, second, ..]) = sum.settled() else { return true };
+        // Twice what was dropped covers its own rounding, and a little more than a term all later ones.
+        let (doubt, little) = (2.0 * sum.dropped, 4.0 * f64::EPSILON);
+        let is_certain = if size_of::<T>() == 4 {
+            let reach = first.abs() * little + doubt;
+            (first - reach) as f32 == (first + reach) as f32
+        } else {
+            let reach = second.abs() * (1.0 + little) + doubt;
+            first - reach == first + reach
+        };
+        sum.dropped != 0.0 && !is_certain
     }
 
     #[inline]

@@ -67,6 +67,29 @@ impl Shifted {
         self
     }
 
+    /// The same for integers of up to 16 bits, whose sums are exact without a detour through `f64`.
+    #[inline]
+    fn of_small<T: CastTo<f64>, P: Packet<T>>(batch: &Batch<P>) -> Self {
+        let number = |item: T| item.bits() as i32;
+        let origin = i64::from(batch.fold(|packet| number(packet.item(0)), |first, _| first));
+        let (mut count, mut sum, mut squares) = (0, 0, 0_u64);
+        batch.for_each(|packet| {
+            count += P::LEN as i64;
+            for at in 0..P::LEN {
+                let item = number(packet.item(at));
+                sum += item;
+                squares = match size_of::<T>() {
+                    1 => (squares as u32 + (item * item) as u32).into(),
+                    _ => squares + (i64::from(item) * i64::from(item)) as u64,
+                };
+            }
+        });
+        let distances = i64::from(sum) - count * origin;
+        let squares = squares as i64 - origin * (i64::from(sum) + distances);
+        let (origin, distances, squares) = (origin as f64, distances as f64, squares as f64);
+        Self { count: count as u32, sum: sum.into(), origin, distances, squares }
+    }
+
     #[inline]
     fn spread(self) -> Spread {
         let count = f64::from(self.count);
@@ -127,10 +150,10 @@ impl<T: CastTo<f64>, const SKIP_NAN: bool> Reduction<T> for Moments<SKIP_NAN> {
     fn fold<P: Packet<T>>(&self, acc: &mut Option<Spread>, batch: &Batch<P>) {
         let one = |sums: Shifted, item, _| sums.add::<T, SKIP_NAN>(item);
         let add = |sums, packet: P| packet.fold(|item, offset| one(sums, item, offset), one);
-        Reduction::<T>::append(
-            self,
-            acc,
-            batch.fold(|packet| add(Shifted::default(), packet), add).spread(),
-        );
+        let sums = match const { !T::IS_FLOAT && size_of::<T>() <= 2 } {
+            true => Shifted::of_small(batch),
+            false => batch.fold(|packet| add(Shifted::default(), packet), add),
+        };
+        Reduction::<T>::append(self, acc, sums.spread());
     }
 }

@@ -15,14 +15,14 @@ pub trait Magnitude: Number {
 }
 
 macro_rules! magnitudes {
-    ($($($t:ty => $unsigned:ty),+: $magnitude:expr;)+) => {$($(
+    ($($($t:ty => $unsigned:ty),+: |$x:ident| $magnitude:expr;)+) => {$($(
         impl Magnitude for $t {
             type Unsigned = $unsigned;
 
             #[inline]
             fn magnitude(self) -> $unsigned {
-                let magnitude: fn($t) -> $unsigned = $magnitude;
-                magnitude(self)
+                let $x = self;
+                $magnitude
             }
         }
     )+)+};
@@ -108,7 +108,8 @@ impl<T: CastTo<f64>> Reduction<T> for L2Norm {
                 1.0
             };
         // Adding a negative zero changes nothing, so the compiler drops the sums that a type never uses.
-        [small, !small && !large, large].map(|here| if here { scaled * scaled } else { -0.0 })
+        let square_if = |here| if here { scaled * scaled } else { -0.0 };
+        [square_if(small), square_if(!small && !large), square_if(large)]
     }
 
     #[inline]

@@ -83,21 +83,19 @@ impl<Key: Plain, Eq: Predicate<(Key, Key)>, V: Plain, R: Reduction<V, K>, K: Pla
             let ranks = self.keys.write(strip, heads, runs, |nth| strip.item(nth).0);
             let results =
                 strip.tray(self.keys.compaction.closing_window::<R::Output>(self.results, ranks));
-            let (mut rank, mut overflowed) = (ranks.own, None);
+            let (mut place, mut overflowed) = (results.place(ranks.own), None);
             // The input's first item has no run before it, and is a head, so any summary will do.
             let mut open =
                 before.map_or_else(|| reduction.map(strip.item(0).1, 0), |before| before.1);
             for nth in 0..Strip::<Self>::ITEMS {
-                if is_marked(heads, nth) {
-                    if nth > 0 || before.is_some() {
-                        if reduction.overflows(&open) {
-                            overflowed = overflowed.or(Some(rank - ranks.own));
-                        } else {
-                            results.put(rank, reduction.finish(open));
-                        }
+                if is_marked(heads, nth) && (nth > 0 || before.is_some()) {
+                    if reduction.overflows(&open) {
+                        overflowed = overflowed.or(Some((heads & !(u32::MAX << nth)).count_ones()));
+                    } else {
+                        results.put(place, reduction.finish(open));
                     }
-                    rank += 1;
                 }
+                place = place.next_if(is_marked(heads, nth));
                 if strip.has(nth) {
                     open = self.step(strip, nth, is_marked(heads, nth), open);
                 }

@@ -113,7 +113,7 @@ impl<T: Plain> Chain<T> {
     fn sibling(self, level: u32, nth: u32) -> Mailbox<T> {
         let family = self.tile.unbounded_shr(FAN_BITS * (level + 1)) * LEVELS + level;
         let address = self.scratch + Self::COUNTER_BYTES + u64::from(family) * Self::SIBLINGS_BYTES;
-        Mailbox::new(address + 8 * u64::from(nth), 8 * WARP_LANES)
+        Mailbox::new(address, nth)
     }
 
     /// From the `total` of each of the first `busy` warps, gives the combination of all that comes
@@ -145,8 +145,7 @@ impl<T: Plain> Chain<T> {
             if own == 0 {
                 let (lanes, lane) = (warp.lanes(), warp.lane());
                 let totals = read(offset_of!(Notes<T>, totals), lane % WARPS);
-                let scanned =
-                    lanes.scan_runs(totals, if lane < busy { lane } else { 0 }, WARPS, op);
+                let scanned = lanes.scan_first(totals, lane < busy, WARPS, op);
                 if lane < busy {
                     arch::write(
                         Space::Shared,
@@ -154,7 +153,7 @@ impl<T: Plain> Chain<T> {
                         scanned,
                     );
                 }
-                node = lanes.shuffle_maybe(scanned, Shuffle::From(busy - 1));
+                node = lanes.shuffle_maybe(scanned, Shuffle::lane(busy - 1));
             }
             if arch::grid_dim()[0] > 1 && (own == 0 || self.rank(own) > 0) {
                 self.climb(warp, own, node, op, report);
@@ -203,6 +202,8 @@ impl<T: Plain> Chain<T> {
                     self.tag,
                     report,
                 );
+                // Lanes leave the wait one by one, and would otherwise shuffle that way, slowly.
+                warp.sync();
                 let earlier = warp.lanes().reduce_first(MaybeUninit::new(sibling), rank, op);
                 if level == own_level && first_lane {
                     arch::write(

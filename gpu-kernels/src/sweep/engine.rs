@@ -1,14 +1,15 @@
 //! The single-pass scan that every stage runs on.
 
-use super::chain::Chain;
+use super::chain::{Chain, Notes};
+use super::desk::{Desk, ROUNDS};
 use super::strip::Strip;
-use crate::Plain;
-use crate::arch::{self, Shuffle, Space, WARP_LANES};
+use super::{Extent, Stage};
+use crate::arch::{self, Shuffle, WARP_LANES};
 use crate::block::Block;
 use crate::grid::or_zeroed;
 use crate::kernel::Kernel;
 use crate::ops::BinaryOp;
-use crate::report::{Fault, Report};
+use crate::report::Report;
 use crate::thread::Source;
 use crate::warp::Warp;
 use core::mem::MaybeUninit;
@@ -18,81 +19,10 @@ pub const SWEEP_THREADS: u32 = 256;
 
 const WARPS: u32 = SWEEP_THREADS / WARP_LANES;
 
-/// How many items there are.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Extent {
-    pub len: u64,
-    /// The address of a `u64` that may cut that short, or 0.
-    pub count: u64,
-}
+/// The tiles that are asked for before earlier work ends. More would only keep the cache busy.
+const EARLY_TILES: u32 = 128;
 
-impl Extent {
-    /// # Safety
-    /// The count, if any, is readable.
-    #[inline]
-    pub(super) unsafe fn resolve(self, report: Report) -> u64 {
-        let count = if self.count == 0 {
-            self.len
-        } else {
-            // SAFETY: the caller's promise.
-            unsafe { arch::read(Space::Global, self.count).assume_init() }
-        };
-        if count > self.len {
-            report.raise(Fault::TooLong, count);
-            return 0;
-        }
-        count
-    }
-}
-
-/// What a sweep scans, and what it writes.
-///
-/// Each lane first summarises its strip. Once it knows what came before that, it emits the results.
-pub trait Stage: Plain {
-    /// What is read.
-    type Source: Source;
-    /// What may be written to the first output for an item.
-    type First: Plain;
-    /// The same for the second output, or `()`.
-    type Second: Plain;
-    /// The summary of a strip or more.
-    type Carry: Plain;
-
-    /// The fingerprint of the types that it reads and writes.
-    const LAYOUT: u64;
-    /// Whether it compares each item with the one before.
-    const LOOKS_BEHIND: bool = false;
-
-    fn source(&self) -> Self::Source;
-
-    /// A bit for each item of the strip that has a result of its own, where only some do.
-    #[inline]
-    fn marks(&self, _strip: &Strip<Self>) -> u32 {
-        0
-    }
-
-    /// The summary of a strip that has items.
-    fn summarise(&self, strip: &Strip<Self>, marks: u32) -> Self::Carry;
-
-    fn combine(&self, a: Self::Carry, b: Self::Carry) -> Self::Carry;
-
-    /// # Safety
-    /// All lanes of a stretch that has items call it. In those with items, `before` precedes the strip.
-    unsafe fn emit(
-        &self,
-        strip: &Strip<Self>,
-        marks: u32,
-        before: Option<Self::Carry>,
-        report: Report,
-    );
-
-    /// # Safety
-    /// One thread calls it, with the summary of all `len` items.
-    unsafe fn finish(&self, len: u64, total: Option<Self::Carry>, report: Report);
-}
-
-/// The kernel. A block takes one tile, and each of its warps a stretch of that.
+/// The kernel. A block takes one tile, and each of its warps consecutive stretches of that.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Sweep<G> {
@@ -112,11 +42,23 @@ impl<G: Stage> BinaryOp<G::Carry> for Combine<G> {
     }
 }
 
+/// What a lane remembers of its strip while the tile waits.
+#[derive(Clone, Copy)]
+struct Summary<Carry: Copy> {
+    marks: u32,
+    /// The combination of the stretch's strips up to and including this one, if it has items.
+    scanned: MaybeUninit<Carry>,
+}
+
 impl<G: Stage> Sweep<G> {
-    const STRETCH: u32 = Strip::<G>::STRETCH;
+    const WARP_ITEMS: u32 = ROUNDS * Desk::<G>::STRETCH;
+    const NOTES_BYTES: u32 = size_of::<Notes<G::Carry>>().next_multiple_of(16) as u32;
 
     /// The items in a tile.
-    pub const TILE: u64 = (WARPS * Self::STRETCH) as u64;
+    pub const TILE: u64 = (WARPS * Self::WARP_ITEMS) as u64;
+
+    /// The shared memory that a block must be launched with.
+    pub const SHARED_BYTES: u32 = Self::NOTES_BYTES + WARPS * Desk::<G>::BYTES;
 
     /// The tagged scratch that a grid needs.
     pub fn scratch_bytes(tiles: u32) -> u64 {
@@ -129,30 +71,67 @@ impl<G: Stage> Sweep<G> {
     pub unsafe fn new(stage: G, extent: Extent, scratch: u64, report: Report) -> Self {
         Self { stage, extent, scratch, report }
     }
+
+    #[inline]
+    fn summarise(&self, strip: &Strip<G>) -> Summary<G::Carry> {
+        let marks = self.stage.marks(strip);
+        let own = or_zeroed(strip.has(0).then(|| self.stage.summarise(strip, marks)));
+        let (lanes, op) = (strip.warp.lanes(), Combine(self.stage));
+        // SAFETY: the lanes with items come first.
+        let scanned = unsafe { lanes.scan_first(own, strip.has(0), WARP_LANES, &op) };
+        Summary { marks, scanned }
+    }
+
+    /// Adds the summary of the strips up to a lane's to what came `before` their stretch.
+    ///
+    /// # Safety
+    /// `scanned` is that of a lane with items.
+    #[inline]
+    unsafe fn after(&self, before: Option<G::Carry>, scanned: MaybeUninit<G::Carry>) -> G::Carry {
+        // SAFETY: the caller's promise.
+        let later = unsafe { scanned.assume_init() };
+        before.map_or(later, |before| self.stage.combine(before, later))
+    }
+
+    /// [`after`](Self::after) for the whole stretch.
+    #[inline]
+    fn after_stretch(
+        &self,
+        before: Option<G::Carry>,
+        strip: &Strip<G>,
+        summary: Summary<G::Carry>,
+    ) -> G::Carry {
+        let last = Shuffle::lane(strip.busy() - 1);
+        // SAFETY: that lane has items.
+        unsafe { self.after(before, strip.warp.lanes().shuffle_maybe(summary.scanned, last)) }
+    }
 }
 
 impl<G: Stage> Kernel for Sweep<G> {
     const MAX_THREADS: u32 = SWEEP_THREADS;
-    const MIN_BLOCKS: u32 = if size_of::<G::Carry>() <= 24 { 4 } else { 0 };
+    const MIN_BLOCKS: u32 = if size_of::<G::Carry>() <= 32 { 4 } else { 0 };
     const LAYOUT: u64 = G::LAYOUT;
 
     /// Blocks mostly start in order, so this is the block's own tile or a neighbour's.
     #[inline]
     fn warm_up(&self) {
-        let strip = u64::from(arch::block_index()[0]) * u64::from(SWEEP_THREADS)
-            + u64::from(arch::thread_index()[0]);
-        let offset = strip * Strip::<G>::ITEMS as u64;
-        // SAFETY: it is within the input.
-        unsafe { self.stage.source().skip(offset).prefetch(offset < self.extent.len) };
+        let tile = arch::block_index()[0];
+        for round in 0..if tile < EARLY_TILES { ROUNDS } else { 0 } {
+            let strip = (tile * ROUNDS + round) * SWEEP_THREADS + arch::thread_index()[0];
+            let offset = u64::from(strip * Strip::<G>::ITEMS as u32);
+            // SAFETY: it is within the input.
+            unsafe { self.stage.source().skip(offset).prefetch(offset < self.extent.len) };
+        }
     }
 
     #[inline]
     fn run(&self) {
-        let (stage, op) = (&self.stage, Combine(self.stage));
+        const { assert!(ROUNDS == 2, "a lane keeps a first and a last summary") };
+        let (stage, source, shared) = (&self.stage, self.stage.source(), arch::dynamic_shared().0);
         // SAFETY: the constructor's promise. All threads take the same branches around collectives.
         unsafe {
             let (block, warp) = (Block::<SWEEP_THREADS>::new(), Warp::new());
-            let chain = Chain::join(block, self.scratch, Strip::<G>::notes());
+            let chain = Chain::join(block, self.scratch, shared as u32);
             let len = self.extent.resolve(self.report);
             let tile_start = u64::from(chain.tile) * Self::TILE;
             if tile_start >= len {
@@ -162,29 +141,40 @@ impl<G: Stage> Kernel for Sweep<G> {
                 return;
             }
 
-            let start = tile_start + u64::from(warp.in_block() * Self::STRETCH);
-            let strip = Strip::load(stage.source(), warp, start, len);
-            let (lanes, lane, marks) = (warp.lanes(), warp.lane(), stage.marks(&strip));
-            let own = or_zeroed(strip.has(0).then(|| stage.summarise(&strip, marks)));
-            let scanned =
-                lanes.scan_runs(own, if strip.has(0) { lane } else { 0 }, WARP_LANES, &op);
-            let total = lanes.shuffle_maybe(scanned, Shuffle::From(strip.busy().saturating_sub(1)));
+            let (index, tile_items) = (warp.in_block(), (len - tile_start).min(Self::TILE) as u32);
+            let start = tile_start + u64::from(index * Self::WARP_ITEMS);
+            let items = tile_items.saturating_sub(index * Self::WARP_ITEMS).min(Self::WARP_ITEMS);
+            let desk = Desk::new(shared as u32 + Self::NOTES_BYTES, index);
+            desk.fill(warp, source, start, items);
 
-            let busy = ((len - tile_start).min(Self::TILE) as u32).div_ceil(Self::STRETCH);
-            let before = chain.look_back(block, warp, (total, busy), &op, self.report);
-            if strip.stretch == 0 {
-                return;
+            // The loops stay rolled, which halves the code.
+            let rounds = arch::pin(items.div_ceil(Desk::<G>::STRETCH));
+            let nothing = Summary { marks: 0, scanned: MaybeUninit::zeroed() };
+            let (mut first, mut last, mut total) = (nothing, nothing, None);
+            for round in 0..rounds {
+                let strip = Strip::load(warp, &desk, source, (start, items), round);
+                last = self.summarise(&strip);
+                first = if round == 0 { last } else { first };
+                total = Some(self.after_stretch(total, &strip, last));
             }
-            let after = |later: MaybeUninit<G::Carry>| {
-                let later = later.assume_init();
-                before.map_or(later, |before| stage.combine(before, later))
-            };
-            if lane == strip.busy() - 1 && start + u64::from(strip.stretch) == len {
-                stage.finish(len, Some(after(scanned)), self.report);
+
+            let totals = (or_zeroed(total), tile_items.div_ceil(Self::WARP_ITEMS));
+            let mut before = chain.look_back(block, warp, totals, &Combine(*stage), self.report);
+
+            for round in 0..rounds {
+                let summary = if round == 0 { first } else { last };
+                let (below, exists) = warp.lanes().below(summary.scanned, 1);
+                let strip = Strip::load(warp, &desk, source, (start, items), round);
+                let follows = exists & strip.has(0);
+                let own_before = if follows { Some(self.after(before, below)) } else { before };
+                before = Some(self.after_stretch(before, &strip, summary));
+                // The results will overwrite the items.
+                warp.sync();
+                stage.emit(&strip, summary.marks, own_before, self.report);
             }
-            let below = lanes.shuffle_maybe(scanned, Shuffle::Up { by: 1, first: 0 });
-            let before = if lane > 0 && strip.has(0) { Some(after(below)) } else { before };
-            stage.emit(&strip, marks, before, self.report);
+            if warp.lane() == 0 && items > 0 && start + u64::from(items) == len {
+                stage.finish(len, before, self.report);
+            }
         }
     }
 }

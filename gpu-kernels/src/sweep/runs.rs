@@ -140,14 +140,16 @@ impl<Key: Plain, Eq: Predicate<(Key, Key)>> Stage for EncodeStage<Key, Eq> {
 
     #[inline]
     unsafe fn emit(&self, strip: &Strip<Self>, heads: u32, before: Option<(u64, u64)>, _: Report) {
-        let (runs, mut latest) = before.unwrap_or_default();
+        let (runs, latest) = before.unwrap_or_default();
         // SAFETY: the caller's promise. Each head writes its own key, and the length of the run before.
         unsafe {
             let ranks = self.keys.write(strip, heads, runs, |nth| strip.item(nth));
             let lengths =
                 strip.tray(self.keys.compaction.closing_window::<u64>(self.lengths, ranks));
+            // Counted from the strip, offsets are constants.
+            let mut latest = latest.wrapping_sub(strip.offset(0));
             lengths.gather(strip, heads, ranks.own, |nth| {
-                strip.offset(nth) - mem::replace(&mut latest, strip.offset(nth))
+                (nth as u64).wrapping_sub(mem::replace(&mut latest, nth as u64))
             });
         }
     }

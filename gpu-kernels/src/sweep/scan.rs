@@ -7,12 +7,12 @@ use crate::Plain;
 use crate::grid::{Task, store};
 use crate::ops::Reduction;
 use crate::report::{Fault, Report};
-use crate::thread::{Job, Source};
+use crate::thread::{Arrays, Job};
 
 /// Writes, for each item, the result of the reduction over the items up to it.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct ScanStage<S: Source, R: Reduction<S::Item, K>, K> {
+pub struct ScanStage<S: Arrays, R: Reduction<S::Item, K>, K> {
     pub source: S,
     /// A result for each item. It may be the input.
     pub output: u64,
@@ -24,7 +24,7 @@ pub struct ScanStage<S: Source, R: Reduction<S::Item, K>, K> {
     pub with_total: bool,
 }
 
-impl<S: Source, R: Reduction<S::Item, K>, K: Plain> ScanStage<S, R, K> {
+impl<S: Arrays, R: Reduction<S::Item, K>, K: Plain> ScanStage<S, R, K> {
     #[inline]
     fn after(&self, earlier: Option<R::Acc>, later: Option<R::Acc>) -> Option<R::Acc> {
         earlier.zip(later).map(|(a, b)| self.job.0.combine(a, b)).or(earlier).or(later)
@@ -41,7 +41,7 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> ScanStage<S, R, K> {
     }
 }
 
-impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Stage for ScanStage<S, R, K> {
+impl<S: Arrays, R: Reduction<S::Item, K>, K: Plain> Stage for ScanStage<S, R, K> {
     type Source = S;
     type First = R::Output;
     type Second = ();
@@ -81,7 +81,9 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Stage for ScanStage<S, R, K>
                 overflowed |= 1 << nth;
             } else {
                 // SAFETY: each item has its own result.
-                unsafe { results.put(strip.place() + nth as u32, self.job.0.finish(acc)) };
+                unsafe {
+                    results.put(results.place(strip.place() + nth as u32), self.job.0.finish(acc))
+                };
             }
             inclusive
         };

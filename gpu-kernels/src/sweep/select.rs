@@ -7,7 +7,7 @@ use crate::Plain;
 use crate::instance::{fingerprint, mix};
 use crate::ops::{Number, Predicate};
 use crate::report::Report;
-use crate::thread::Source;
+use crate::thread::Arrays;
 
 /// Decides which items to keep.
 pub trait Chooser<T>: Plain {
@@ -54,7 +54,7 @@ pub struct SelectStage<S, C> {
     pub chooser: C,
 }
 
-impl<S: Source, C: Chooser<S::Item>> Stage for SelectStage<S, C> {
+impl<S: Arrays, C: Chooser<S::Item>> Stage for SelectStage<S, C> {
     type Source = S;
     type First = C::Kept;
     type Second = ();

@@ -2,6 +2,7 @@
 
 use super::Stage;
 use super::compaction::is_marked;
+use super::desk::Desk;
 use super::strip::Strip;
 use crate::Plain;
 use crate::arch::{self, Space, WARP_LANES};
@@ -27,12 +28,29 @@ pub struct Tray<T> {
     value: PhantomData<T>,
 }
 
+/// Where in a tray a result goes.
+#[derive(Clone, Copy)]
+pub struct Place {
+    at: u32,
+    step: u32,
+}
+
+impl Place {
+    /// The next place if `taken`, or else this one.
+    ///
+    /// It has no branch, so the new place gets a new register, and need not wait for a store to read the old.
+    #[inline]
+    pub fn next_if(self, taken: bool) -> Self {
+        Self { at: self.at + if taken { self.step } else { 0 }, ..self }
+    }
+}
+
 impl<G: Stage> Strip<G> {
     /// A tray for the stage's first or second results. Only one is in use at a time.
     #[inline]
     pub fn tray<T>(&self, window: Window) -> Tray<T> {
-        const { assert!(size_of::<T>() <= Self::RESULT_BYTES) };
-        Tray { window, shared: Self::desk(self.warp), value: PhantomData }
+        const { assert!(size_of::<T>() <= Desk::<G>::RESULT_BYTES) };
+        Tray { window, shared: self.tray, value: PhantomData }
     }
 }
 
@@ -44,17 +62,25 @@ impl<T: Plain> Tray<T> {
         self.window.address.wrapping_add(u64::from(rank) * u64::from(Self::BYTES))
     }
 
-    /// # Safety
-    /// The window lies in the output, and `rank` is below a full stretch and this lane's alone.
+    /// The place of the result with this rank.
     #[inline]
-    pub unsafe fn put(&self, rank: u32, value: T) {
+    pub fn place(&self, rank: u32) -> Place {
+        match self.shared {
+            // With a step that it cannot see, the compiler moves on in two instructions and not four.
+            Some(shared) => Place { at: shared + rank * Self::BYTES, step: arch::pin(Self::BYTES) },
+            None => Place { at: rank, step: 1 },
+        }
+    }
+
+    /// # Safety
+    /// The window lies in the output, and the place's rank is below a full stretch and this lane's alone.
+    #[inline]
+    pub unsafe fn put(&self, Place { at, .. }: Place, value: T) {
         // SAFETY: the caller's promise.
         unsafe {
             match self.shared {
-                Some(shared) => {
-                    arch::write(Space::Shared, (shared + rank * Self::BYTES).into(), value)
-                }
-                None if self.window.ranks.contains(&rank) => store(self.address(rank), value),
+                Some(_) => arch::write(Space::Shared, at.into(), value),
+                None if self.window.ranks.contains(&at) => store(self.address(at), value),
                 None => {}
             }
         }
@@ -69,16 +95,20 @@ impl<T: Plain> Tray<T> {
         &self,
         strip: &Strip<G>,
         marks: u32,
-        mut rank: u32,
+        rank: u32,
         mut value: impl FnMut(usize) -> T,
     ) {
+        if self.window.ranks.is_empty() {
+            return;
+        }
         // SAFETY: the caller's promise.
         unsafe {
+            let mut place = self.place(rank);
             for nth in 0..Strip::<G>::ITEMS {
                 if is_marked(marks, nth) {
-                    self.put(rank, value(nth));
-                    rank += 1;
+                    self.put(place, value(nth));
                 }
+                place = place.next_if(is_marked(marks, nth));
             }
             self.flush(strip.warp);
         }

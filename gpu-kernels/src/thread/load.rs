@@ -1,7 +1,9 @@
 //! Loading a batch of packets, with all the loads in flight together.
 
 use super::Source;
+use crate::arch;
 use crate::ops::{BATCH_PACKETS, Batch};
+use crate::unroll::unroll;
 use core::mem::MaybeUninit;
 
 /// Evaluates `$body` with `$n` as a constant for the source's packet length.
@@ -40,14 +42,15 @@ pub unsafe fn load_batch<S: Source, const N: usize, const ALIGNED: bool>(
 ) -> Batch<S::Packet<N>> {
     let mut packets = [MaybeUninit::uninit(); BATCH_PACKETS];
     let mut present = [false; BATCH_PACKETS];
-    for nth in 0..S::BATCH_PACKETS {
+    unroll!(nth < S::BATCH_PACKETS => {
         let ahead = nth as u32 * stride;
         let items = u64::from(ahead) * N as u64;
         present[nth] = nth == 0 || ahead < left;
         // SAFETY: the caller's promise; a batch never shows a packet that is not present.
         packets[nth]
             .write(unsafe { source.skip(items).load::<N, ALIGNED>(present[nth], offset + items) });
-    }
+    });
+    arch::issue_loads();
     // SAFETY: every present packet was written.
     unsafe { Batch::new(packets, present) }
 }
@@ -69,5 +72,31 @@ pub unsafe fn load_batch_anywhere<S: Source, const N: usize>(
             true => load_batch::<S, N, true>(source, offset, stride, left),
             false => load_batch::<S, N, false>(source, offset, stride, left),
         }
+    }
+}
+
+/// [`load_batch_anywhere`] with a stride of 1.
+///
+/// Neighbouring threads are then a whole batch apart, so each load touches many cache lines, and a
+/// misaligned batch is worth some work to get in few loads.
+///
+/// # Safety
+/// As for that.
+#[inline]
+pub unsafe fn load_adjacent<S: Source, const N: usize>(
+    source: S,
+    offset: u64,
+    left: u32,
+) -> Batch<S::Packet<N>> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if const { S::BATCH_PACKETS == BATCH_PACKETS }
+            && left >= BATCH_PACKETS as u32
+            && !source.is_aligned::<N>()
+            && let Some(packets) = source.load_misaligned_batch::<N>(offset)
+        {
+            return Batch::new(packets.map(MaybeUninit::new), [true; BATCH_PACKETS]);
+        }
+        load_batch_anywhere::<S, N>(source, offset, 1, left)
     }
 }

@@ -1,18 +1,23 @@
 //! What one thread does alone.
 
+mod array;
+mod column;
 mod load;
 mod raw;
 mod share;
 mod source;
+mod zip;
 
-#[doc(hidden)]
-pub use source::{Array, Source};
 pub use source::{Input, Zip};
-
 #[doc(hidden)]
-pub use share::Job;
+pub use {
+    array::Array,
+    share::{Job, LINE_BYTES},
+    source::{Arrays, Source},
+};
+
+pub(crate) use column::Column;
 pub(crate) use share::Share;
-pub(crate) use source::Column;
 
 use crate::Plain;
 use crate::ops::BinaryOp;
@@ -41,13 +46,21 @@ pub fn reduce_first<T: Plain, const N: usize>(
     (count > 0).then(|| fold_first(items, count, op))
 }
 
+/// Combines what thread `rank` holds of a tile's first `count` items, and says how many threads hold any.
+#[inline]
+pub(crate) fn fold_in_tile<T: Plain, const N: usize>(
+    items: [T; N],
+    rank: u32,
+    count: u32,
+    op: impl BinaryOp<T>,
+) -> (T, u32) {
+    let own = count.saturating_sub(rank * N as u32);
+    (fold_first(items, own as usize, op), count.div_ceil(N as u32))
+}
+
 /// Takes the first item even if `count` is 0.
 #[inline]
-pub(crate) fn fold_first<T: Plain, const N: usize>(
-    items: [T; N],
-    count: usize,
-    op: impl BinaryOp<T>,
-) -> T {
+fn fold_first<T: Plain, const N: usize>(items: [T; N], count: usize, op: impl BinaryOp<T>) -> T {
     const { assert!(N > 0, "a thread needs at least one item") };
     // The loop runs to `N`, not to `count`, so that it unrolls and the items stay in registers.
     (1..N).fold(items[0], |total, at| if at < count { op.apply(total, items[at]) } else { total })

@@ -1,10 +1,21 @@
 //! One thread's share of a range of items: the inner loop of every reduction kernel.
 
 use super::Source;
-use super::load::{load_batch, load_batch_anywhere, with_packet_items};
+use super::load::{load_adjacent, load_batch, load_batch_anywhere, with_packet_items};
 use crate::Plain;
 use crate::ops::{BinaryOp, Reduction, Redux};
+use crate::unroll::unroll;
 use core::marker::PhantomData;
+
+/// A warp's load is cheapest if it covers whole cache lines.
+pub const LINE_BYTES: u32 = 128;
+
+/// From this many threads, packets are aligned to a line: each thread still has at most one loose item.
+const LINE_THREADS: u32 = 256;
+
+/// A thread with an accumulator larger than this asks for its next batch early. It has few other warps
+/// to hide behind, but the extra requests keep the cache too busy for the full speed of memory.
+const PREFETCHING_BYTES: usize = 48;
 
 /// A reduction with its item type and kind fixed. As an operator, it combines accumulators.
 #[derive(Clone, Copy)]
@@ -51,15 +62,16 @@ impl<T: Plain, R: Reduction<T, K>, K: Plain> Job<T, R, K> {
 
     /// The items before the first packet of a range, and its number of packets.
     #[inline]
-    fn packets<S: Source>(source: S, len: u32) -> (u32, u32) {
-        let head = if Self::peels::<S>() { source.items_to_alignment().min(len) } else { 0 };
+    fn packets<S: Source>(source: S, len: u32, threads: u32) -> (u32, u32) {
+        let align = if threads >= LINE_THREADS { LINE_BYTES } else { 16 };
+        let head = if Self::peels::<S>() { source.items_to_alignment(align).min(len) } else { 0 };
         (head, (len - head) / S::PACKET_ITEMS as u32)
     }
 
     /// How many of the `threads` that share a range get any items. They are the first ones.
     #[inline]
     pub(crate) fn busy<S: Source>(source: S, len: u32, threads: u32) -> u32 {
-        let packets = Self::packets(source, len).1;
+        let packets = Self::packets(source, len, threads).1;
         let loose = len - packets * S::PACKET_ITEMS as u32;
         threads.min(if R::COMMUTATIVE {
             packets.max(loose)
@@ -70,9 +82,8 @@ impl<T: Plain, R: Reduction<T, K>, K: Plain> Job<T, R, K> {
 
     /// Summarises this thread's share of the `len` items at `source`, the first of which has `offset`.
     ///
-    /// If the reduction commutes, threads take
-    /// packets in turn; otherwise each takes one whole batch, in order of rank. Which
-    /// items meet in which order depends on their address only if the reduction is exact.
+    /// If the reduction commutes, threads take packets in turn; otherwise each takes one whole batch, in
+    /// order of rank. Which items meet in which order depends on their address only if it is exact.
     ///
     /// # Safety
     /// The items lie in the input. If the reduction does not commute, there is one thread, or at
@@ -86,7 +97,7 @@ impl<T: Plain, R: Reduction<T, K>, K: Plain> Job<T, R, K> {
         Share { rank, threads }: Share,
     ) -> Option<R::Acc> {
         let (packet_items, batch_packets) = (S::PACKET_ITEMS as u32, S::BATCH_PACKETS as u32);
-        let (head, packets) = Self::packets(source, len);
+        let (head, packets) = Self::packets(source, len, threads);
 
         // Loose items are those before and after the packets. The first is asked for now, so that it
         // arrives together with the packets.
@@ -108,14 +119,18 @@ impl<T: Plain, R: Reduction<T, K>, K: Plain> Job<T, R, K> {
             let (from, offset, left) = (source.skip(index), offset + index, packets - packet);
             // SAFETY: `left` packets from there lie below `len`, and peeling has aligned them.
             unsafe {
-                // A large accumulator leaves room for few warps, and keeps each long from its next load.
-                for nth in 0..if size_of::<R::Acc>() > 16 { batch_packets } else { 0 } {
-                    let ahead = threads * batch_packets + nth * stride;
-                    from.skip(u64::from(ahead) * u64::from(packet_items)).prefetch(ahead < left);
+                if const { size_of::<R::Acc>() > PREFETCHING_BYTES } {
+                    unroll!(nth < S::BATCH_PACKETS => {
+                        let ahead = threads * batch_packets + nth as u32 * stride;
+                        from.skip(u64::from(ahead) * u64::from(packet_items)).prefetch(ahead < left)
+                    });
                 }
-                with_packet_items!(S, N => self.0.fold(&mut acc, &match const { Self::peels::<S>() } {
-                true => load_batch::<S, N, true>(from, offset, stride, left),
-                false => load_batch_anywhere::<S, N>(from, offset, stride, left),
+                with_packet_items!(S, N => self.0.fold(&mut acc, &if const { Self::peels::<S>() } {
+                    load_batch::<S, N, true>(from, offset, stride, left)
+                } else if const { R::COMMUTATIVE } {
+                    load_batch_anywhere::<S, N>(from, offset, stride, left)
+                } else {
+                    load_adjacent::<S, N>(from, offset, left)
                 }));
             }
             packet += threads * batch_packets;

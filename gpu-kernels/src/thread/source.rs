@@ -1,13 +1,10 @@
-//! Where items come from: one array, two side by side, or a column of either.
+//! Where items come from.
 
-use super::raw::{Raw, widest_load};
+use super::Array;
+use crate::Plain;
 use crate::ops::{BATCH_PACKETS, Packet};
-use crate::{Plain, arch};
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
-
-/// The most bytes in a packet of several items.
-const PACKET_BYTES: usize = 64;
 
 /// The most bytes that a thread loads before it uses any. More hide latency, and cost registers.
 const BATCH_BYTES: usize = 96;
@@ -21,7 +18,7 @@ pub trait Input: 'static {
     type Item: Plain;
     /// How a kernel reads it.
     #[doc(hidden)]
-    type Source: Source<Item = Self::Item>;
+    type Source: Arrays<Item = Self::Item>;
 }
 
 impl<T: Plain> Input for T {
@@ -65,9 +62,9 @@ pub trait Source: Plain {
     /// The same position, in rows that are `items` apart.
     fn with_pitch(self, items: u64) -> Self;
 
-    /// How many items to skip for alignment, if the source is `ALIGNABLE`.
+    /// How many items to skip to reach a multiple of `_bytes`, if the source is `ALIGNABLE`.
     #[inline]
-    fn items_to_alignment(self) -> u32 {
+    fn items_to_alignment(self, _bytes: u32) -> u32 {
         0
     }
 
@@ -91,6 +88,18 @@ pub trait Source: Plain {
         offset: u64,
     ) -> Self::Packet<N>;
 
+    /// Reads a full batch of adjacent packets, if there is a better way than one by one.
+    ///
+    /// # Safety
+    /// They lie in the input.
+    #[inline]
+    unsafe fn load_misaligned_batch<const N: usize>(
+        self,
+        _offset: u64,
+    ) -> Option<[Self::Packet<N>; BATCH_PACKETS]> {
+        None
+    }
+
     /// Asks for the item here, and its neighbours, to be cached if `wanted`.
     ///
     /// # Safety
@@ -101,260 +110,17 @@ pub trait Source: Plain {
     }
 }
 
-/// Consecutive items, in rows `pitch` bytes apart.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Array<T> {
-    address: u64,
-    pitch: u64,
-    item: PhantomData<T>,
-}
+/// A source whose items lie side by side in one array or more, and so can be copied as bytes.
+pub trait Arrays: Source {
+    /// How many there are.
+    const ARRAYS: usize;
 
-impl<T> Array<T> {
-    /// The items at `address`.
-    #[inline]
-    pub fn new(address: u64, pitch: u64) -> Self {
-        Self { address, pitch, item: PhantomData }
-    }
+    /// The same source, with each array where `place` says from its address and its items' size.
+    fn relocate(self, place: &mut impl FnMut(u64, u32) -> u64) -> Self;
 
-    /// The address of the first item.
-    #[inline]
-    pub fn address(self) -> u64 {
-        self.address
-    }
-
-    /// The same memory as items of another type.
-    pub fn cast<U>(self) -> Array<U> {
-        Array::new(self.address, self.pitch)
-    }
-}
-
-/// Items of one array in registers.
-#[derive(Clone, Copy)]
-pub struct Loaded<T: Plain, const N: usize> {
-    raw: Raw<T, N>,
-    offset: u64,
-}
-
-impl<T: Plain, const N: usize> Packet<T> for Loaded<T, N> {
-    const LEN: usize = N;
-
-    #[inline]
-    fn item(&self, index: usize) -> T {
-        assert!(index < Self::LEN);
-        // SAFETY: that many items were loaded.
-        unsafe { self.raw.get(index * size_of::<T>()) }
-    }
-
-    #[inline]
-    fn offset(&self) -> u64 {
-        self.offset
-    }
-
-    #[inline]
-    fn word(&self, index: usize) -> u32 {
-        assert!(index < Self::WORDS);
-        // SAFETY: that many words were loaded, and the trait offers this only without padding.
-        unsafe { self.raw.get(4 * index) }
-    }
-}
-
-impl<T: Plain> Source for Array<T> {
-    type Item = T;
-    type Packet<const N: usize> = Loaded<T, N>;
-
-    const ITEM_BYTES: usize = size_of::<T>();
-    /// As many as fill whole 16-byte loads, or fewer if that would take too many registers.
-    const PACKET_ITEMS: usize = {
-        let mut items = 16 / widest_load(size_of::<T>());
-        while items > 1 && items * size_of::<T>() > PACKET_BYTES {
-            items /= 2;
-        }
-        items
-    };
-    const ALIGNABLE: bool = size_of::<T>() == align_of::<T>();
-
-    #[inline]
-    fn skip(self, items: u64) -> Self {
-        Self::new(self.address.wrapping_add(items.wrapping_mul(size_of::<T>() as u64)), self.pitch)
-    }
-
-    #[inline]
-    fn skip_rows(self, rows: u64) -> Self {
-        Self::new(self.address.wrapping_add(rows.wrapping_mul(self.pitch)), self.pitch)
-    }
-
-    fn with_pitch(self, items: u64) -> Self {
-        Self::new(self.address, items.wrapping_mul(size_of::<T>() as u64))
-    }
-
-    #[inline]
-    fn items_to_alignment(self) -> u32 {
-        (self.address as u32).wrapping_neg() % 16 / size_of::<T>() as u32
-    }
-
-    #[inline]
-    fn is_aligned<const N: usize>(self) -> bool {
-        (self.address as u32).is_multiple_of(Raw::<T, N>::ALIGN as u32)
-    }
-
-    #[inline]
-    unsafe fn read(self, wanted: bool) -> MaybeUninit<T> {
-        // SAFETY: the caller's promise.
-        unsafe { arch::read_if(wanted, self.address) }
-    }
-
-    #[inline]
-    unsafe fn load<const N: usize, const ALIGNED: bool>(
-        self,
-        wanted: bool,
-        offset: u64,
-    ) -> Loaded<T, N> {
-        // SAFETY: the caller's promise, and an allocation starts on a word.
-        let raw = unsafe {
-            match ALIGNED {
-                true => Raw::load_aligned(wanted, self.address),
-                false => Raw::load_unaligned(wanted, self.address),
-            }
-        };
-        Loaded { raw, offset }
-    }
-
-    #[inline]
-    unsafe fn prefetch(self, wanted: bool) {
-        // SAFETY: the caller's promise.
-        unsafe { arch::prefetch(wanted, self.address) }
-    }
-}
-
-impl<A, B, P: Packet<A>, Q: Packet<B>> Packet<(A, B)> for (P, Q) {
-    const LEN: usize = P::LEN;
-
-    #[inline]
-    fn item(&self, index: usize) -> (A, B) {
-        (self.0.item(index), self.1.item(index))
-    }
-
-    #[inline]
-    fn offset(&self) -> u64 {
-        self.0.offset()
-    }
-}
-
-impl<A: Source, B: Source> Source for (A, B) {
-    type Item = (A::Item, B::Item);
-    type Packet<const N: usize> = (A::Packet<N>, B::Packet<N>);
-
-    const ITEM_BYTES: usize = A::ITEM_BYTES + B::ITEM_BYTES;
-    const PACKET_ITEMS: usize =
-        if A::PACKET_ITEMS < B::PACKET_ITEMS { A::PACKET_ITEMS } else { B::PACKET_ITEMS };
-
-    #[inline]
-    fn skip(self, items: u64) -> Self {
-        (self.0.skip(items), self.1.skip(items))
-    }
-
-    #[inline]
-    fn skip_rows(self, rows: u64) -> Self {
-        (self.0.skip_rows(rows), self.1.skip_rows(rows))
-    }
-
-    fn with_pitch(self, items: u64) -> Self {
-        (self.0.with_pitch(items), self.1.with_pitch(items))
-    }
-
-    #[inline]
-    fn is_aligned<const N: usize>(self) -> bool {
-        self.0.is_aligned::<N>() & self.1.is_aligned::<N>()
-    }
-
-    #[inline]
-    unsafe fn read(self, wanted: bool) -> MaybeUninit<Self::Item> {
-        let mut pair = MaybeUninit::<Self::Item>::uninit();
-        let to = pair.as_mut_ptr();
-        // SAFETY: the caller's promise; the writes go to the fields of `pair`.
-        unsafe {
-            (&raw mut (*to).0).cast::<MaybeUninit<A::Item>>().write(self.0.read(wanted));
-            (&raw mut (*to).1).cast::<MaybeUninit<B::Item>>().write(self.1.read(wanted));
-        }
-        pair
-    }
-
-    #[inline]
-    unsafe fn load<const N: usize, const ALIGNED: bool>(
-        self,
-        wanted: bool,
-        offset: u64,
-    ) -> Self::Packet<N> {
-        // SAFETY: the caller's promise.
-        unsafe {
-            (self.0.load::<N, ALIGNED>(wanted, offset), self.1.load::<N, ALIGNED>(wanted, offset))
-        }
-    }
-
-    #[inline]
-    unsafe fn prefetch(self, wanted: bool) {
-        // SAFETY: the caller's promise.
-        unsafe {
-            self.0.prefetch(wanted);
-            self.1.prefetch(wanted);
-        }
-    }
-}
-
-/// The items below one position of `S`, as if they were consecutive.
-#[derive(Clone, Copy)]
-pub struct Column<S>(pub S);
-
-impl<S: Source> Source for Column<S> {
-    type Item = S::Item;
-    type Packet<const N: usize> = Loaded<S::Item, N>;
-
-    const ITEM_BYTES: usize = S::ITEM_BYTES;
-    /// Each item is a load of its own, so even a byte takes a register.
-    const PACKET_ITEMS: usize = match size_of::<S::Item>() {
-        0..=4 => 4,
-        5..=8 => 2,
-        _ => 1,
-    };
-    const ALIGNABLE: bool = true;
-
-    #[inline]
-    fn skip(self, items: u64) -> Self {
-        Self(self.0.skip_rows(items))
-    }
-
-    #[inline]
-    fn skip_rows(self, rows: u64) -> Self {
-        Self(self.0.skip(rows))
-    }
-
-    fn with_pitch(self, items: u64) -> Self {
-        Self(self.0.with_pitch(items))
-    }
-
-    #[inline]
-    fn is_aligned<const N: usize>(self) -> bool {
-        true
-    }
-
-    #[inline]
-    unsafe fn read(self, wanted: bool) -> MaybeUninit<S::Item> {
-        // SAFETY: the caller's promise.
-        unsafe { self.0.read(wanted) }
-    }
-
-    #[inline]
-    unsafe fn load<const N: usize, const ALIGNED: bool>(
-        self,
-        wanted: bool,
-        offset: u64,
-    ) -> Self::Packet<N> {
-        let mut raw = Raw::uninit();
-        for index in 0..N {
-            // SAFETY: the caller's promise; the item lies within `raw`.
-            unsafe { raw.set(index * size_of::<S::Item>(), self.skip(index as u64).read(wanted)) };
-        }
-        Loaded { raw, offset }
-    }
+    /// Reads the item here, of a source that was relocated to shared memory.
+    ///
+    /// # Safety
+    /// It was copied there.
+    unsafe fn read_shared(self) -> MaybeUninit<Self::Item>;
 }

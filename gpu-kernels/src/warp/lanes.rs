@@ -3,6 +3,7 @@
 use crate::Plain;
 use crate::arch::{self, ALL_LANES, Shuffle, WARP_LANES};
 use crate::plain::Words;
+use crate::unroll::unroll;
 use core::mem::MaybeUninit;
 
 /// Consecutive lanes of the caller's hardware warp, the caller among them.
@@ -48,7 +49,7 @@ impl Lanes {
     /// `how` must name one of these lanes.
     #[inline]
     #[track_caller]
-    pub fn shuffle<T: Plain>(self, value: T, how: Shuffle) -> T {
+    pub fn shuffle<T: Plain, const MODE: u8>(self, value: T, how: Shuffle<MODE>) -> T {
         // SAFETY: every lane passed an initialised value.
         unsafe { self.shuffle_maybe(MaybeUninit::new(value), how).assume_init() }
     }
@@ -56,13 +57,29 @@ impl Lanes {
     /// [`shuffle`](Self::shuffle) where some lanes have no value.
     #[inline]
     #[track_caller]
-    pub fn shuffle_maybe<T: Plain>(self, value: MaybeUninit<T>, how: Shuffle) -> MaybeUninit<T> {
-        let mut words = Words::new(value);
-        for index in 0..Words::<T>::COUNT {
-            let word = words.word(index);
-            // SAFETY: the constructor's promise.
-            *word = unsafe { arch::shuffle(self.mask(), *word, how) };
-        }
+    pub fn shuffle_maybe<T: Plain, const MODE: u8>(
+        self,
+        value: MaybeUninit<T>,
+        how: Shuffle<MODE>,
+    ) -> MaybeUninit<T> {
+        let (mut words, mask) = (Words::new(value), self.mask());
+        // SAFETY: the constructor's promise.
+        unroll!(index < Words::<T>::COUNT => unsafe {
+            *words.word(index) = arch::shuffle(mask, *words.word(index), how)
+        });
         words.value()
+    }
+
+    /// The value of the lane `by` below, and whether that is one of these.
+    #[inline]
+    #[track_caller]
+    pub fn below<T: Plain>(self, value: MaybeUninit<T>, by: u32) -> (MaybeUninit<T>, bool) {
+        let (mut words, mask) = (Words::new(value), self.mask());
+        let mut exists = size_of::<T>() == 0 && self.rank() >= by;
+        // SAFETY: the constructor's promise.
+        unroll!(index < Words::<T>::COUNT => unsafe {
+            (*words.word(index), exists) = arch::shuffle_up(mask, *words.word(index), by, self.first)
+        });
+        (words.value(), exists)
     }
 }

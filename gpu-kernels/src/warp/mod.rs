@@ -85,7 +85,7 @@ impl<const LANES: u32> Warp<LANES> {
     #[track_caller]
     pub fn shuffle<T: Plain>(self, value: T, from: u32) -> T {
         let lanes = self.lanes();
-        lanes.shuffle(value, Shuffle::From(lanes.first() + from % LANES))
+        lanes.shuffle(value, Shuffle::lane(lanes.first() + from % LANES))
     }
 
     /// Gives every lane the votes of the group, with lane 0's in bit 0.

@@ -1,10 +1,10 @@
 //! Warp reductions.
 
 use super::{Lanes, Warp};
-use crate::Plain;
 use crate::arch::{Shuffle, WARP_LANES};
 use crate::ops::{BinaryOp, Redux};
-use crate::plain::rolled;
+use crate::unroll::rolled;
+use crate::{Plain, thread};
 use core::mem::MaybeUninit;
 
 impl<const LANES: u32> Warp<LANES> {
@@ -35,6 +35,20 @@ impl<const LANES: u32> Warp<LANES> {
             unsafe { self.lanes().reduce_first(MaybeUninit::new(value), count.min(LANES), &op) };
         // SAFETY: as above.
         (self.lane() == 0 && count > 0).then(|| unsafe { total.assume_init() })
+    }
+
+    /// Combines the first `count` items of a tile in which each lane holds `N` consecutive ones.
+    /// Lane 0 gets the result, unless `count` is 0.
+    #[inline]
+    #[track_caller]
+    pub fn reduce_tile<T: Plain, const N: usize>(
+        self,
+        items: [T; N],
+        count: u32,
+        op: impl BinaryOp<T>,
+    ) -> Option<T> {
+        let (own, holders) = thread::fold_in_tile(items, self.lane(), count, op);
+        self.reduce_first(own, holders, op)
     }
 
     /// Combines each segment of lanes. A segment begins at lane 0 and wherever `head` is set, and
@@ -87,7 +101,7 @@ impl Lanes {
         }
         if Op::COMMUTATIVE && self.len().is_power_of_two() {
             for step in 0..self.len().trailing_zeros() {
-                value = op.apply(value, self.shuffle(value, Shuffle::Xor(1 << step)));
+                value = op.apply(value, self.shuffle(value, Shuffle::xor(1 << step)));
             }
             return (value, true);
         }
@@ -151,7 +165,7 @@ impl Lanes {
     /// longer than `longest`, which all lanes agree on.
     #[inline]
     #[track_caller]
-    unsafe fn reduce_runs<T: Plain>(
+    pub unsafe fn reduce_runs<T: Plain>(
         self,
         mut value: MaybeUninit<T>,
         reach: u32,
@@ -161,7 +175,7 @@ impl Lanes {
         // Before each step a lane holds up to `by` values, and the lane `by` above it the next ones.
         let (mut by, longest) = (1, rolled::<T>(longest));
         while by < longest {
-            let next = self.shuffle_maybe(value, Shuffle::Down { by, last: self.last() });
+            let next = self.shuffle_maybe(value, Shuffle::down(by, self.last()));
             if by < reach {
                 // SAFETY: both lanes are in the same run.
                 value.write(unsafe { op.apply(value.assume_init(), next.assume_init()) });

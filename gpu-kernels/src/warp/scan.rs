@@ -2,7 +2,6 @@
 
 use super::{Lanes, Warp};
 use crate::Plain;
-use crate::arch::Shuffle;
 use crate::ops::BinaryOp;
 use core::mem::MaybeUninit;
 
@@ -48,31 +47,28 @@ impl Lanes {
     #[track_caller]
     pub fn inclusive_scan<T: Plain>(self, value: T, op: &impl BinaryOp<T>) -> T {
         // SAFETY: every lane has a value.
-        unsafe {
-            self.scan_runs(MaybeUninit::new(value), self.rank(), self.len(), op).assume_init()
-        }
+        unsafe { self.scan_first(MaybeUninit::new(value), true, self.len(), op).assume_init() }
     }
 
-    /// Gives each lane the combination of the values of the `behind` lanes below it, and its own.
+    /// Gives each lane the combination of the values below it and its own, if it `has_value`.
     ///
     /// # Safety
-    /// `behind` counts up from 0 along each run of lanes with values, and is 0 elsewhere. No run is
-    /// longer than `longest`, which all lanes agree on.
+    /// The lanes with values come first, and are at most `longest`, which all lanes agree on.
     #[inline]
     #[track_caller]
-    pub unsafe fn scan_runs<T: Plain>(
+    pub unsafe fn scan_first<T: Plain>(
         self,
         mut value: MaybeUninit<T>,
-        behind: u32,
+        has_value: bool,
         longest: u32,
         op: &impl BinaryOp<T>,
     ) -> MaybeUninit<T> {
         // Before each step a lane holds up to `by` values that end with its own.
         let mut by = 1;
         while by < longest {
-            let earlier = self.shuffle_maybe(value, Shuffle::Up { by, first: self.first() });
-            if behind >= by {
-                // SAFETY: both lanes are in the same run.
+            let (earlier, exists) = self.below(value, by);
+            if exists & has_value {
+                // SAFETY: both lanes have values.
                 value.write(unsafe { op.apply(earlier.assume_init(), value.assume_init()) });
             }
             by *= 2;
@@ -84,7 +80,8 @@ impl Lanes {
     #[inline]
     #[track_caller]
     pub fn previous<T: Plain>(self, value: T) -> Option<T> {
-        let below = self.shuffle(value, Shuffle::Up { by: 1, first: self.first() });
-        (self.rank() > 0).then_some(below)
+        let (below, exists) = self.below(MaybeUninit::new(value), 1);
+        // SAFETY: every lane passed a value.
+        exists.then(|| unsafe { below.assume_init() })
     }
 }

@@ -1,11 +1,12 @@
 //! Loading each kernel when it is first used, fitted to the card.
 
 use super::context::{Context, OLDEST_ARCHITECTURE};
-use super::driver::from_cust;
+use super::driver::{call, from_cust};
 use crate::Result;
+use crate::backend::Info;
 use crate::error::invalid;
 use cust::module::Module;
-use cust::sys::CUfunction;
+use cust::sys::{CUfunction, CUfunction_attribute as Attribute};
 use parking_lot::RwLock;
 use std::collections::HashMap;
 use warpfold_kernels::instance::Image;
@@ -16,11 +17,21 @@ const TIERS: [u32; 3] = [OLDEST_ARCHITECTURE, 80, 90];
 /// The kernels that one device has loaded, by the address of their image.
 pub struct Loader {
     tier: u32,
+    /// The most shared memory that a block can have.
+    shared_bytes: u32,
     loaded: RwLock<HashMap<usize, Loaded>>,
 }
 
+/// A kernel that is ready to launch.
+#[derive(Clone, Copy)]
+pub struct Function {
+    pub raw: CUfunction,
+    /// How many of its largest blocks fit on a multiprocessor, without shared memory from the launch.
+    pub resident_blocks: u32,
+}
+
 struct Loaded {
-    function: CUfunction,
+    function: Function,
     _module: Module,
 }
 
@@ -30,10 +41,10 @@ unsafe impl Send for Loaded {}
 unsafe impl Sync for Loaded {}
 
 impl Loader {
-    pub fn new(architecture: u32) -> Self {
+    pub fn new(&Info { architecture, shared_bytes, .. }: &Info) -> Self {
         let tier =
             TIERS.into_iter().rfind(|&tier| tier <= architecture).unwrap_or(OLDEST_ARCHITECTURE);
-        Self { tier, loaded: RwLock::default() }
+        Self { tier, shared_bytes, loaded: RwLock::default() }
     }
 
     /// Whether kernels wait for earlier work themselves, so that they can be launched before it ends.
@@ -41,28 +52,43 @@ impl Loader {
         self.tier >= 90
     }
 
-    pub fn function(&self, context: &Context, image: Image) -> Result<CUfunction> {
+    pub fn function(&self, context: &Context, image: Image) -> Result<Function> {
         let key = image.0.as_ptr().addr();
         if let Some(loaded) = self.loaded.read().get(&key) {
             return Ok(loaded.function);
         }
         // No lock is held while the driver compiles, so other kernels can be launched meanwhile.
         context.enter_aside(|| {
-            let ptx = fit(&unpack(image.0)?, self.tier);
-            let name =
-                ptx.split_once(".entry ").and_then(|(_, rest)| rest.split(['(', '\n']).next());
-            let module = Module::from_ptx(&ptx, &[])
-                .map_err(|error| from_cust("cuModuleLoadDataEx", error))?;
-            let function = module.get_function(name.unwrap_or_default());
-            let function =
-                function.map_err(|error| from_cust("cuModuleGetFunction", error))?.to_raw();
-            Ok(self
-                .loaded
-                .write()
-                .entry(key)
-                .or_insert(Loaded { function, _module: module })
-                .function)
+            let loaded = self.load(image)?;
+            Ok(self.loaded.write().entry(key).or_insert(loaded).function)
         })
+    }
+
+    fn load(&self, image: Image) -> Result<Loaded> {
+        let ptx = fit(&unpack(image.0)?, self.tier);
+        let name = ptx.split_once(".entry ").and_then(|(_, rest)| rest.split(['(', '\n']).next());
+        let module =
+            Module::from_ptx(&ptx, &[]).map_err(|error| from_cust("cuModuleLoadDataEx", error))?;
+        let function = module.get_function(name.unwrap_or_default());
+        let raw = function.map_err(|error| from_cust("cuModuleGetFunction", error))?.to_raw();
+
+        let (mut threads, mut own_bytes, mut resident_blocks) = (0, 0, 0);
+        // SAFETY: plain queries, and a limit that only allows launches more.
+        unsafe {
+            let most_threads = Attribute::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK as u32;
+            call!(cuFuncGetAttribute(&mut threads, most_threads, raw))?;
+            call!(cuOccupancyMaxActiveBlocksPerMultiprocessor(
+                &mut resident_blocks,
+                raw,
+                threads,
+                0
+            ))?;
+            let shared_bytes = Attribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES as u32;
+            call!(cuFuncGetAttribute(&mut own_bytes, shared_bytes, raw))?;
+            let limit = Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES as u32;
+            call!(cuFuncSetAttribute(raw, limit, self.shared_bytes - own_bytes))?;
+        }
+        Ok(Loaded { function: Function { raw, resident_blocks }, _module: module })
     }
 
     /// The context must be current.

@@ -4,17 +4,19 @@ mod context;
 mod driver;
 mod loader;
 mod pool;
+mod spares;
 mod streams;
 
 use super::{Backend, Executable, Info, Keepsake, Launch, PAGE_BYTES, RawStream};
 use crate::Result;
 use crate::error::require;
 use context::{Context, OLDEST_ARCHITECTURE};
-use cust::sys::{CUcontext, CUfunction_attribute, CUpointer_attribute, CUstream};
+use cust::sys::{CUcontext, CUpointer_attribute, CUstream};
 use driver::{LaunchAttribute, LaunchConfig, call};
 use loader::Loader;
 use parking_lot::Mutex;
 use pool::Pool;
+use spares::Spares;
 use std::ptr;
 use std::sync::Arc;
 use warpfold_kernels::instance::Image;
@@ -22,13 +24,11 @@ use warpfold_kernels::instance::Image;
 /// `CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION`.
 const EARLY_LAUNCH: u64 = 6;
 
-/// The shared memory that a launch gets without asking, less room for the collectives' own.
-const FREE_SHARED_BYTES: u32 = 24 << 10;
-
 pub struct Cuda {
     info: Info,
     loader: Loader,
     pool: Pool,
+    spares: Spares,
     spare_pages: Mutex<Vec<u64>>,
     context: Arc<Context>,
 }
@@ -47,8 +47,25 @@ impl Cuda {
             info.architecture = older;
         }
         let pool = context.enter_aside(|| Pool::new(context.device))?;
-        let loader = Loader::new(info.architecture);
-        Ok(Self { info, loader, pool, spare_pages: Mutex::default(), context: Arc::new(context) })
+        let loader = Loader::new(&info);
+        let (spares, spare_pages) = Default::default();
+        Ok(Self { info, loader, pool, spares, spare_pages, context: Arc::new(context) })
+    }
+
+    /// Gives allocations back to the pool.
+    ///
+    /// # Safety
+    /// Only the work now queued on those streams uses them.
+    unsafe fn release(&self, addresses: &[u64], after: &[RawStream]) {
+        for &address in addresses {
+            // SAFETY: the caller's promise. It can only fail once the context is lost, and its memory too.
+            let _ = self.context.enter_aside(|| unsafe { self.pool.free(address, after) });
+        }
+    }
+
+    fn release_spares(&self) {
+        // SAFETY: nothing uses a spare.
+        unsafe { self.release(&self.spares.take_all(), &[]) }
     }
 
     /// Checks that a stream from another library is in this device's primary context.
@@ -67,12 +84,22 @@ impl Backend for Cuda {
     }
 
     fn allocate(&self, bytes: usize, zeroed: bool) -> Result<u64> {
-        self.context.enter_aside(|| self.pool.allocate(bytes, zeroed))
+        if !zeroed && let Some(address) = self.spares.take(bytes) {
+            return Ok(address);
+        }
+        let allocate = || self.context.enter_aside(|| self.pool.allocate(bytes, zeroed));
+        allocate().or_else(|_| {
+            // Spares, and buffers that were dropped under running kernels, may be all that is in the way.
+            self.release_spares();
+            self.context.enter_aside(|| self.pool.drain()).and_then(|()| allocate())
+        })
     }
 
-    unsafe fn free(&self, address: u64, after: &[RawStream]) {
-        // SAFETY: the caller's promise. It can only fail once the context is lost, and its memory too.
-        let _ = self.context.enter_aside(|| unsafe { self.pool.free(address, after) });
+    unsafe fn free(&self, address: u64, bytes: usize, after: &[RawStream]) {
+        let unwanted =
+            if after.is_empty() { self.spares.keep(address, bytes) } else { vec![address] };
+        // SAFETY: the caller's promise.
+        unsafe { self.release(&unwanted, after) }
     }
 
     fn allocate_host(&self, bytes: usize) -> Result<u64> {
@@ -111,17 +138,12 @@ impl Backend for Cuda {
         self.context.enter(|| unsafe { call!(cuMemsetD8Async(address, 0, bytes, raw(stream))) })
     }
 
-    fn resident_blocks(&self, image: Image, threads: u32) -> Result<u32> {
-        let (function, mut blocks) = (self.loader.function(&self.context, image)?, 0);
-        // SAFETY: a plain query.
-        self.context.enter(|| unsafe {
-            call!(cuOccupancyMaxActiveBlocksPerMultiprocessor(&mut blocks, function, threads, 0))
-        })?;
-        Ok(blocks)
+    fn resident_blocks(&self, image: Image) -> Result<u32> {
+        Ok(self.loader.function(&self.context, image)?.resident_blocks)
     }
 
     unsafe fn launch(&self, launch: &Launch, stream: RawStream) -> Result<()> {
-        let function = self.loader.function(&self.context, launch.image)?;
+        let function = self.loader.function(&self.context, launch.image)?.raw;
         let early = LaunchAttribute { id: EARLY_LAUNCH, value: [1; 16] };
         let config = LaunchConfig {
             grid: launch.grid.blocks,
@@ -133,17 +155,6 @@ impl Backend for Cuda {
         };
         // SAFETY: the caller's promise; the kernel has one parameter, with the layout of these bytes.
         self.context.enter(|| unsafe {
-            if config.shared_bytes > FREE_SHARED_BYTES {
-                // The same limit for every launch, so that threads cannot lower it under each other.
-                let (mut own, limit) =
-                    (0, CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
-                call!(cuFuncGetAttribute(
-                    &mut own,
-                    CUfunction_attribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES as u32,
-                    function
-                ))?;
-                call!(cuFuncSetAttribute(function, limit as u32, self.info.shared_bytes - own))?;
-            }
             let arguments = launch.arguments.as_ptr().cast();
             driver::check(
                 "cuLaunchKernelEx",
@@ -213,6 +224,7 @@ impl Backend for Cuda {
 
 impl Drop for Cuda {
     fn drop(&mut self) {
+        self.release_spares();
         // SAFETY: every buffer and stream is gone, and their last work has ended after the wait.
         let _ = self.context.enter_aside(|| unsafe {
             let waited = self.pool.drain();

@@ -63,13 +63,8 @@ impl Pool {
         let (mut address, stream) = (0, raw(self.allocating));
         // SAFETY: only the new allocation is touched.
         unsafe {
-            let mut allocate =
-                || call!(cuMemAllocFromPoolAsync(&mut address, bytes, self.pool, stream));
-            if allocate().is_err() {
-                // Buffers that were dropped under running kernels may be all that is in the way.
-                self.drain()?;
-                allocate().map_err(sized(bytes))?;
-            }
+            call!(cuMemAllocFromPoolAsync(&mut address, bytes, self.pool, stream))
+                .map_err(sized(bytes))?;
             if zeroed {
                 call!(cuMemsetD8Async(address, 0, bytes, stream))?;
             }

@@ -51,6 +51,8 @@ pub struct InWarp<T> {
     pub common: Common<T>,
     pub head_flagged: Option<T>,
     pub tail_flagged: Option<T>,
+    /// Of the first `count` items, when each lane holds its value twice.
+    pub tile: Option<T>,
 }
 
 /// Each lane of each logical warp takes the next value.
@@ -73,6 +75,7 @@ impl<T: Plain, Op: BinaryOp<T>, const LANES: u32> Kernel for WarpProbe<T, Op, LA
             common: common!(warp, value, warp.shuffle(value, 0), self.count, self.op),
             head_flagged: warp.reduce_head_flagged(value, flag, self.op),
             tail_flagged: warp.reduce_tail_flagged(value, flag, self.op),
+            tile: warp.reduce_tile([value; 2], self.count, self.op),
         };
         self.results.write(at, Some(result));
     }
@@ -111,6 +114,32 @@ impl<T: Plain, Op: BinaryOp<T>, const X: u32, const Y: u32, const Z: u32> Kernel
     }
 }
 
+/// Adds the block's total to each thread's number, over and over, mostly in a function of its own.
+#[derive(Clone, Copy)]
+pub struct Outlined {
+    pub results: GlobalMut<u32>,
+    pub rounds: u32,
+}
+
+#[inline(never)]
+fn total_of(block: Block, value: u32) -> u32 {
+    block.all_reduce(value, Sum)
+}
+
+impl Kernel for Outlined {
+    fn run(&self) {
+        // SAFETY: all threads go the same way.
+        let block = unsafe { Block::new() };
+        let mut value = block.thread();
+        for _ in 0..self.rounds {
+            value = value.wrapping_add(block.all_reduce(value, Sum));
+            value = value.wrapping_add(total_of(block, value));
+            value = value.wrapping_add(total_of(block, value));
+        }
+        self.results.write(block.thread() as usize, value);
+    }
+}
+
 /// Calls a macro with the values and operators that are tried in a full warp and in any block.
 #[macro_export]
 macro_rules! with_probed_operators {
@@ -125,7 +154,7 @@ macro_rules! with_probed_operators {
             arg_min_f32: ItemOffsetPair<f32, u64>, ArgMin; arg_max_f64: ItemOffsetPair<f64, u64>, ArgMax;
             skipping_arg_min_f32: ItemOffsetPair<f32, u32>, ArgMinSkipNan;
             compose: (u32, u32), Compose; padded: Padded, JoinPadded;
-            several: (u32, f32), (Sum, Max); three_bytes: [u8; 3], Each<Sum>;
+            several: (u32, f32), (Sum, Max); three_bytes: [u8; 3], Each<Sum>; forty_bytes: [u64; 5], Each<Sum>;
         }
     };
 }
@@ -141,6 +170,7 @@ macro_rules! probes {
             BlockProbe<(u32, u32), Compose, 1>; BlockProbe<(u32, u32), Compose, 32>; BlockProbe<(u32, u32), Compose, 100>;
             BlockProbe<(u32, u32), Compose, 1024>; BlockProbe<(u32, u32), Compose, 5, 7, 3>;
             BlockProbe<u32, Sum, 33>; BlockProbe<u32, Sum, 16, 16>; BlockProbe<f16, Max, 256>;
+            Outlined;
         }
     };
 }

@@ -190,12 +190,14 @@ kernels! {
     Scan<Hash>: u32;
     Scan<JoinPadded>: Padded;
     Scan<MatrixProduct>: [u64; 4];
+    Scan<(MatrixProduct, MatrixProduct)>: [u64; 4];
     Scan<Picky>: i32;
     Scan<Sum>: u8;
     Select<MultipleOf>: u32;
     SelectFlagged: Zip<Padded, u8>;
     Find<Inequality>: Zip<u8, u8>;
     Unique<SameBucket>: u32;
+    Unique<Equality>: [u64; 8];
     Encode<SameBucket>: u32;
     ByKey<SameBucket, Hash>: Zip<u32, u32>;
     ByKey<Equality, JoinPadded>: Zip<u32, Padded>;

@@ -16,10 +16,16 @@ pub auto trait NoAddress {}
 
 impl<T: ?Sized> !NoAddress for &T {}
 impl<T: ?Sized> NoAddress for PhantomData<T> {}
-impl<R> !NoAddress for fn() -> R {}
-impl<A, R> !NoAddress for fn(A) -> R {}
-impl<A, B, R> !NoAddress for fn(A, B) -> R {}
-impl<A, B, C, R> !NoAddress for fn(A, B, C) -> R {}
+
+/// Rules out function pointers with up to as many arguments as it is given names.
+macro_rules! no_functions {
+    ($($first:ident $($rest:ident)*)?) => {
+        impl<R $(, $first $(, $rest)*)?> !NoAddress for fn($($first $(, $rest)*)?) -> R {}
+        $(no_functions!($($rest)*);)?
+    };
+}
+
+no_functions!(A B C D E F G H I J K L);
 
 /// The entry point of every kernel. The builder reads the first comment to learn which one it is.
 ///

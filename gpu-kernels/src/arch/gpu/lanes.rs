@@ -3,7 +3,7 @@
 //! Barriers and shuffles are intrinsics because LLVM knows those to be convergent, which it never
 //! assumes of `asm!`.
 
-use crate::arch::{ALL_LANES, ReduxOp, Shuffle};
+use crate::arch::{ALL_LANES, DOWN, FROM, ReduxOp, Shuffle};
 use crate::plain::Word;
 use core::arch::asm;
 
@@ -18,8 +18,8 @@ unsafe extern "unadjusted" {
     fn shfl_idx(mask: u32, value: Word, lane: u32, clamp: u32) -> Word;
     #[link_name = "llvm.nvvm.shfl.sync.down.i32"]
     fn shfl_down(mask: u32, value: Word, by: u32, clamp: u32) -> Word;
-    #[link_name = "llvm.nvvm.shfl.sync.up.i32"]
-    fn shfl_up(mask: u32, value: Word, by: u32, clamp: u32) -> Word;
+    #[link_name = "llvm.nvvm.shfl.sync.up.i32p"]
+    fn shfl_up(mask: u32, value: Word, by: u32, clamp: u32) -> (Word, bool);
     #[link_name = "llvm.nvvm.shfl.sync.bfly.i32"]
     fn shfl_bfly(mask: u32, value: Word, bits: u32, clamp: u32) -> Word;
     #[link_name = "llvm.nvvm.vote.ballot.sync"]
@@ -71,16 +71,25 @@ pub unsafe fn sync_lanes(mask: u32) {
 /// # Safety
 /// Every lane in `mask` calls it, with that mask, and reads a lane in it.
 #[inline]
-pub unsafe fn shuffle(mask: u32, word: Word, how: Shuffle) -> Word {
+pub unsafe fn shuffle<const MODE: u8>(mask: u32, word: Word, how: Shuffle<MODE>) -> Word {
     // SAFETY: the caller's promise.
     unsafe {
-        match how {
-            Shuffle::From(lane) => shfl_idx(mask, word, lane, 31),
-            Shuffle::Down { by, last } => shfl_down(mask, word, by, last),
-            Shuffle::Up { by, first } => shfl_up(mask, word, by, first),
-            Shuffle::Xor(bits) => shfl_bfly(mask, word, bits, 31),
+        match MODE {
+            FROM => shfl_idx(mask, word, how.operand, how.limit),
+            DOWN => shfl_down(mask, word, how.operand, how.limit),
+            _ => shfl_bfly(mask, word, how.operand, how.limit),
         }
     }
+}
+
+/// The word of the lane `by` below and true, or the caller's own and false if that is before `first`.
+///
+/// # Safety
+/// As for [`shuffle`].
+#[inline]
+pub unsafe fn shuffle_up(mask: u32, word: Word, by: u32, first: u32) -> (Word, bool) {
+    // SAFETY: the caller's promise.
+    unsafe { shfl_up(mask, word, by, first) }
 }
 
 /// # Safety

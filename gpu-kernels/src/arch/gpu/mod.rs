@@ -5,11 +5,15 @@
 //! with `//sm_NN-` is switched off from there.
 
 mod arithmetic;
+mod atomic;
 mod entry;
 mod lanes;
 mod memory;
+mod shared;
 
 pub use arithmetic::*;
+pub use atomic::*;
 pub use entry::*;
 pub use lanes::*;
 pub use memory::*;
+pub use shared::*;

@@ -1,6 +1,6 @@
 //! Threads and memory, forwarded to the simulator with the caller's source line.
 
-use crate::arch::{ALL_LANES, AtomicOp, ReduxOp, Shuffle, Space};
+use crate::arch::{ALL_LANES, AtomicOp, BANK_BYTES, DOWN, FROM, ReduxOp, Shuffle, Space};
 use crate::plain::Word;
 use core::mem::{MaybeUninit, transmute};
 use warpfold_sim::lane as sim;
@@ -18,16 +18,21 @@ pub unsafe fn sync_lanes(mask: u32) {
 }
 
 #[track_caller]
-pub unsafe fn shuffle(mask: u32, word: Word, how: Shuffle) -> Word {
-    let lane = lane();
-    let source = match how {
-        Shuffle::From(source) => source % 32,
-        Shuffle::Down { by, last } if lane + by % 32 <= last => lane + by % 32,
-        Shuffle::Up { by, first } if lane >= first + by % 32 => lane - by % 32,
-        Shuffle::Down { .. } | Shuffle::Up { .. } => lane,
-        Shuffle::Xor(bits) => lane ^ (bits % 32),
+pub unsafe fn shuffle<const MODE: u8>(mask: u32, word: Word, how: Shuffle<MODE>) -> Word {
+    let (lane, operand) = (lane(), how.operand % 32);
+    let source = match MODE {
+        FROM => operand,
+        DOWN if lane + operand <= how.limit => lane + operand,
+        DOWN => lane,
+        _ => lane ^ operand,
     };
     sim::shuffle(mask, word, source)
+}
+
+#[track_caller]
+pub unsafe fn shuffle_up(mask: u32, word: Word, by: u32, first: u32) -> (Word, bool) {
+    let exists = lane() >= first + by % 32;
+    (sim::shuffle(mask, word, if exists { lane() - by % 32 } else { lane() }), exists)
 }
 
 #[track_caller]
@@ -103,6 +108,23 @@ pub unsafe fn store_relaxed(address: u64, words: [Word; 2]) {
 }
 
 #[track_caller]
+pub unsafe fn load_relaxed_twice(address: u64) -> [[Word; 2]; 2] {
+    locate::<u128>(Space::Global, address, sim::Access::Read);
+    // SAFETY: the caller's promise.
+    unsafe { [load_relaxed(address), load_relaxed(address + 8)] }
+}
+
+#[track_caller]
+pub unsafe fn store_relaxed_twice(address: u64, [first, second]: [[Word; 2]; 2]) {
+    locate::<u128>(Space::Global, address, sim::Access::Read);
+    // SAFETY: the caller's promise.
+    unsafe {
+        store_relaxed(address, first);
+        store_relaxed(address + 8, second);
+    }
+}
+
+#[track_caller]
 pub unsafe fn atomic(op: AtomicOp, address: u64, operand: u64) -> u64 {
     sim::pause();
     // SAFETY: the caller's promise. No other lane runs between the read and the write.
@@ -143,3 +165,18 @@ pub fn scratch<T, const COUNT: usize>() -> u64 {
 pub fn dynamic_shared() -> (u64, u32) {
     sim::dynamic_shared()
 }
+
+pub unsafe fn next_bank() -> u64 {
+    sim::next_bank(BANK_BYTES)
+}
+
+#[track_caller]
+pub unsafe fn start_copy<const BYTES: usize>(to: u32, from: u64) {
+    let from = sim::global(from, BYTES, BYTES, sim::Access::Read);
+    // SAFETY: the simulator returns only pointers to that many live bytes.
+    unsafe { from.copy_to(sim::shared(to.into(), BYTES, BYTES, sim::Access::Write), BYTES) }
+}
+
+pub fn wait_for_copies() {}
+
+pub fn issue_loads() {}

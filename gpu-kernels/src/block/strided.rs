@@ -1,0 +1,74 @@
+//! Combining values that lie a fixed number of threads apart.
+
+use super::Block;
+use crate::Plain;
+use crate::arch::{self, Space};
+use crate::ops::BinaryOp;
+use crate::plain::{Word, Words};
+use core::mem::MaybeUninit;
+
+/// The largest block that can reduce strided values.
+const STRIDED_THREADS: usize = 256;
+
+impl<const X: u32, const Y: u32, const Z: u32> Block<X, Y, Z> {
+    /// Combines values that are `stride` threads apart: `reach` of them, starting with the caller's.
+    ///
+    /// # Safety
+    /// The block has at most [`STRIDED_THREADS`]. `reach` counts down to 1 along each such run of threads with values,
+    /// is 0 elsewhere, and never exceeds `longest`. All threads agree on `stride` and `longest`.
+    #[inline]
+    pub(crate) unsafe fn reduce_strided<T: Plain>(
+        self,
+        mut value: MaybeUninit<T>,
+        stride: u32,
+        reach: u32,
+        longest: u32,
+        op: &impl BinaryOp<T>,
+    ) -> MaybeUninit<T> {
+        let mut by = 1;
+        while by < longest {
+            let from = if by < reach { self.thread() + by * stride } else { self.thread() };
+            // SAFETY: the caller's promise.
+            unsafe {
+                let next = self.exchange(value, from);
+                if by < reach {
+                    value.write(op.apply(value.assume_init(), next.assume_init()));
+                }
+            }
+            by *= 2;
+        }
+        value
+    }
+
+    /// Gives each thread the value of the thread it names.
+    ///
+    /// # Safety
+    /// The block has at most [`STRIDED_THREADS`], and `from` is one of them.
+    #[inline]
+    unsafe fn exchange<T: Plain>(self, value: MaybeUninit<T>, from: u32) -> MaybeUninit<T> {
+        /// Larger values cross in several rounds, which bounds the shared memory.
+        const ROUND_WORDS: usize = 4;
+        let scratch = arch::scratch::<[Word; ROUND_WORDS], STRIDED_THREADS>();
+        let at = |word: usize, thread: u32| {
+            scratch + u64::from(4 * (word as u32 * self.threads() + thread))
+        };
+        let mut words = Words::new(value);
+        for round in 0..Words::<T>::COUNT.div_ceil(ROUND_WORDS) {
+            let first = round * ROUND_WORDS;
+            let count = ROUND_WORDS.min(Words::<T>::COUNT - first);
+            self.sync();
+            for word in 0..count {
+                // SAFETY: each thread has its own places, and barriers lie on both sides.
+                unsafe {
+                    arch::write(Space::Shared, at(word, self.thread()), *words.word(first + word))
+                };
+            }
+            self.sync();
+            for word in 0..count {
+                // SAFETY: every thread has just written its places.
+                unsafe { *words.word(first + word) = arch::read(Space::Shared, at(word, from)) };
+            }
+        }
+        words.value()
+    }
+}
