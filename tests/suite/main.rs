@@ -4,6 +4,8 @@ mod answers;
 mod arguments;
 mod builtins;
 mod collectives;
+#[cfg(feature = "cuda")]
+mod crash;
 mod exact;
 mod functors;
 mod host_functors;
