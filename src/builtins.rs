@@ -1,4 +1,4 @@
-//! The functors that are compiled without being asked for.
+//! The functors that are compiled without being asked for. `twins.rs` adds to them.
 
 #[cfg(not(target_arch = "nvptx64"))]
 use warpfold_kernels as warpfold;
@@ -17,8 +17,8 @@ use warpfold::{Zip, bf16, f16, kernels};
 pub struct Builtin;
 
 macro_rules! builtins {
-    (numbers: $($number:ty),+; integers: $($integer:ty),+; floats: $($float:ty),+;
-     keyed: $($keyed:ty),+; pixels: $($pixel:ty),+; channels: $([$channel:ty; $channels:literal]),+;) => {
+    (numbers: $($number:ty),+; unsigned: $($unsigned:ty),+; signed: $($signed:ty),+; floats: $($float:ty),+;
+     compared: $($compared:ty),+; keyed: $($keyed:ty),+; pixels: $($pixel:ty),+; channels: $([$channel:ty; $channels:literal]),+;) => {
         kernels! {
             in Builtin;
             $(
@@ -30,24 +30,25 @@ macro_rules! builtins {
                 CountIf<Compare<$number>>: $number;
                 Any<Compare<$number>>: $number;
                 All<Compare<$number>>: $number;
-                CountIf<EqualTo<[$number; 2]>>: [$number; 2];
-                CountIf<EqualTo<[$number; 4]>>: [$number; 4];
-                CountIf<EqualTo<[$number; 8]>>: [$number; 8];
-                CountIf<EqualTo<[$number; 16]>>: [$number; 16];
                 Scan<Total>: $number;
                 Select<Compare<$number>>: $number;
-                SelectFlagged: Zip<$number, bool>;
                 Find<Compare<$number>>: $number;
-                Unique<Equality>: $number;
-                Encode<Equality>: $number;
+            )+
+            $(
+                CountIf<EqualTo<[$compared; 2]>>: [$compared; 2];
+                CountIf<EqualTo<[$compared; 4]>>: [$compared; 4];
+                CountIf<EqualTo<[$compared; 8]>>: [$compared; 8];
+                CountIf<EqualTo<[$compared; 16]>>: [$compared; 16];
+                Unique<Equality>: $compared;
+                Encode<Equality>: $compared;
             )+
             $(
                 Scan<Sum>: $keyed;
                 Scan<Min>: $keyed;
                 Scan<Max>: $keyed;
-                ByKey<Equality, Total>: Zip<u32, $keyed>, Zip<i32, $keyed>, Zip<u64, $keyed>, Zip<i64, $keyed>;
-                ByKey<Equality, Min>: Zip<u32, $keyed>, Zip<i32, $keyed>, Zip<u64, $keyed>, Zip<i64, $keyed>;
-                ByKey<Equality, Max>: Zip<u32, $keyed>, Zip<i32, $keyed>, Zip<u64, $keyed>, Zip<i64, $keyed>;
+                ByKey<Equality, Total>: Zip<u32, $keyed>, Zip<u64, $keyed>;
+                ByKey<Equality, Min>: Zip<u32, $keyed>, Zip<u64, $keyed>;
+                ByKey<Equality, Max>: Zip<u32, $keyed>, Zip<u64, $keyed>;
             )+
             $(
                 #[flat] (ArgMin, ArgMax): $pixel;
@@ -63,21 +64,22 @@ macro_rules! builtins {
                 #[flat] Masked<Channels<Total>>: Zip<[$channel; $channels], u8>;
                 #[flat] Masked<Channels<CountIf<Compare<$channel>>>>: Zip<[$channel; $channels], u8>;
             )+
-            Sum: $($integer),+, $($float),+;
-            Product: $($integer),+, $($float),+;
-            BitAnd: bool, $($integer),+;
-            BitOr: bool, $($integer),+;
-            BitXor: bool, $($integer),+;
+            SelectFlagged: Zip<bool, bool>, $(Zip<$unsigned, bool>),+;
+            Sum: $($unsigned),+, $($float),+;
+            Product: $($unsigned),+, $($float),+;
+            BitAnd: bool, $($unsigned),+;
+            BitOr: bool, $($unsigned),+;
+            BitXor: bool, $($unsigned),+;
             MinSkipNan: $($float),+;
             MaxSkipNan: $($float),+;
             ArgMinSkipNan: $($float),+;
             ArgMaxSkipNan: $($float),+;
             Map<NanToZero, Total>: $($float),+;
-            Stats: bool, $($integer),+, $($float),+;
+            Stats: bool, $($unsigned),+, $($signed),+, $($float),+;
             StatsSkipNan: $($float),+;
-            L1Norm: $($integer),+, $($float),+;
-            L2Norm: $($integer),+, $($float),+;
-            MaxAbs: $($integer),+, $($float),+;
+            L1Norm: $($unsigned),+, $($signed),+, $($float),+;
+            L2Norm: $($unsigned),+, $($signed),+, $($float),+;
+            MaxAbs: $($unsigned),+, $($signed),+, $($float),+;
             QuickExactSum: f32, f64;
             ExactSum: f32, f64;
             Measure;
@@ -88,8 +90,10 @@ macro_rules! builtins {
 
 builtins! {
     numbers: bool, u8, u16, u32, u64, i8, i16, i32, i64, f16, bf16, f32, f64;
-    integers: u8, u16, u32, u64, i8, i16, i32, i64;
+    unsigned: u8, u16, u32, u64;
+    signed: i8, i16, i32, i64;
     floats: f16, bf16, f32, f64;
+    compared: bool, u8, u16, u32, u64, f16, bf16, f32, f64;
     keyed: u32, u64, i32, i64, f32, f64;
     pixels: u8, u16, i8, i16, i32, f32, f64;
     channels: [u8; 2], [u8; 3], [u8; 4], [u16; 3], [f32; 3];

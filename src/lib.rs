@@ -30,6 +30,7 @@ mod queue;
 mod reduce;
 pub mod summary;
 mod sweep;
+mod twins;
 
 #[cfg(feature = "sim")]
 pub use backend::Simulation;

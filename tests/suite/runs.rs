@@ -106,6 +106,16 @@ everywhere! {
         });
     }
 
+    fn signed_keys(gpu) {
+        let (keys, values) = ([-1, -1, i32::MAX, i32::MIN, i32::MIN], gpu.upload(&[-5_i32, 2, -7, 1, -3]).unwrap());
+        let (narrow, wide) = (gpu.upload(&keys).unwrap(), gpu.upload(&keys.map(i64::from)).unwrap());
+        let (firsts, maxima) = gpu.reduce_by_key(&narrow, &values, Equality, Max).unwrap();
+        assert_eq!((firsts.to_vec().unwrap(), maxima.to_vec().unwrap()), (vec![-1, i32::MAX, i32::MIN], vec![2, -7, 1]));
+        assert_eq!(gpu.reduce_by_key(&wide, &values, Equality, Total).unwrap().1.to_vec().unwrap(), [-3, -7, -2]);
+        assert_eq!(gpu.run_length_encode(&wide, Equality).unwrap().1.to_vec().unwrap(), [2, 1, 2]);
+        assert_eq!(gpu.unique(&gpu.upload(&[-1_i8, -1, 127]).unwrap(), Equality).unwrap().to_vec().unwrap(), [-1, 127]);
+    }
+
     fn nan_zeros_and_overflow(gpu) {
         let keys = gpu.upload(&[f32::NAN, f32::NAN, -0.0, 0.0]).unwrap();
         assert_same(gpu.unique(&keys, Equality).unwrap().to_vec().unwrap(), vec![f32::NAN, f32::NAN, -0.0]);

@@ -17,6 +17,13 @@ for_types!(by_comparison: [bool u8 i16 f16 f32 u64], |gpu| {
     }
 });
 
+for_types!(flags_keep_every_bit: numbers, |gpu| {
+    let (items, flags) = (T::edges(), [true, true, false].repeat(4));
+    let found = gpu.select_flagged(&gpu.upload(&items).unwrap(), &gpu.upload(&flags[..items.len()]).unwrap());
+    let expected = items.iter().zip(flags).filter_map(|(item, kept)| kept.then_some(item.bits()));
+    assert_eq!(found.unwrap().to_vec().unwrap().into_iter().map(T::bits).collect::<Vec<_>>(), expected.collect::<Vec<_>>());
+});
+
 everywhere! {
     fn by_a_predicate_or_by_flags(gpu) {
         let mut rng = rng();

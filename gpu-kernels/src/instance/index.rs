@@ -49,14 +49,18 @@ pub const fn layout<K: Kernel>() -> u64 {
     mix(fingerprint::<K>(), K::LAYOUT) >> 1
 }
 
+/// The [`layout`] of each of an entry's kernels.
+pub const fn layouts<P: Program<I, K>, I, K>() -> [u64; SLOTS] {
+    [layout::<P::Slot0>(), layout::<P::Slot1>(), layout::<P::Slot2>(), layout::<P::Slot3>()]
+}
+
 /// Finds an entry's kernels in the index, which is sorted, or `None` in a build without CUDA.
 pub const fn images<P: Program<I, K>, I, K>(
     index: Option<&[Listing]>,
     id: u64,
     most: usize,
 ) -> Result<Images, Mismatch> {
-    let layouts =
-        [layout::<P::Slot0>(), layout::<P::Slot1>(), layout::<P::Slot2>(), layout::<P::Slot3>()];
+    let layouts = layouts::<P, I, K>();
     let (mut images, mut slot) = ([None; SLOTS], if P::KERNELS < most { P::KERNELS } else { most });
     while slot > 0 {
         slot -= 1;

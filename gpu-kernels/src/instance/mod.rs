@@ -19,7 +19,7 @@ use crate::{MAX_VALUE_BYTES, Plain};
 #[cfg(target_arch = "nvptx64")]
 pub use entries::{Entries, NO_ENTRIES, entries};
 pub(crate) use index::mix;
-pub use index::{Listing, Mismatch, fingerprint, id, images, layout};
+pub use index::{Listing, Mismatch, fingerprint, id, images, layout, layouts};
 
 /// The most kernels behind one entry of the macro.
 pub const SLOTS: usize = 4;

@@ -1,0 +1,58 @@
+//! Built-in entries that need no kernels of their own, which shortens every user's build.
+//!
+//! An operation that only moves, equates or wraps its items does the same to the same bits whatever
+//! their type. So on the GPU it runs the kernels of the unsigned type of that size.
+
+use crate::listing::{ByKey, Encode, SelectFlagged, Unique};
+use crate::ops::{
+    BitAnd, BitOr, BitXor, CountIf, EqualTo, Equality, Max, Min, Product, Sum, Total,
+};
+use crate::{Builtin, Compiled, Zip, bf16, f16};
+use warpfold_kernels::instance::{Images, layouts};
+
+macro_rules! twins {
+    ($($program:ty: $input:ty => $their_program:ty: $their_input:ty;)+) => {$(
+        impl Compiled<$program, Builtin> for $input {
+            const IMAGES: Images = <$their_input as Compiled<$their_program, Builtin>>::IMAGES;
+        }
+        const _: () = assert!(
+            layouts::<$program, $input, _>()[0] == layouts::<$their_program, $their_input, _>()[0]
+        );
+    )+};
+    ($t:ty => $bits:ty, in $($program:ty),+) => {
+        twins!($($program: $t => $program: $bits;)+);
+    };
+}
+
+macro_rules! moved {
+    ($($t:ty => $bits:ty),+) => {
+        $(twins!(Zip<$t, bool> => Zip<$bits, bool>, in SelectFlagged);)+
+    };
+}
+
+macro_rules! signed {
+    ($($t:ty => $bits:ty),+) => {$(
+        moved!($t => $bits);
+        twins!($t => $bits, in Sum, Product, BitAnd, BitOr, BitXor, Unique<Equality>, Encode<Equality>);
+        twins! {
+            CountIf<EqualTo<[$t; 2]>>: [$t; 2] => CountIf<EqualTo<[$bits; 2]>>: [$bits; 2];
+            CountIf<EqualTo<[$t; 4]>>: [$t; 4] => CountIf<EqualTo<[$bits; 4]>>: [$bits; 4];
+            CountIf<EqualTo<[$t; 8]>>: [$t; 8] => CountIf<EqualTo<[$bits; 8]>>: [$bits; 8];
+            CountIf<EqualTo<[$t; 16]>>: [$t; 16] => CountIf<EqualTo<[$bits; 16]>>: [$bits; 16];
+        }
+    )+};
+}
+
+macro_rules! signed_keys {
+    ($($value:ty),+) => {$(
+        signed_keys!(i32 => u32, $value);
+        signed_keys!(i64 => u64, $value);
+    )+};
+    ($key:ty => $bits:ty, $value:ty) => {
+        twins!(Zip<$key, $value> => Zip<$bits, $value>, in ByKey<Equality, Total>, ByKey<Equality, Min>, ByKey<Equality, Max>);
+    };
+}
+
+moved!(f16 => u16, bf16 => u16, f32 => u32, f64 => u64);
+signed!(i8 => u8, i16 => u16, i32 => u32, i64 => u64);
+signed_keys!(u32, u64, i32, i64, f32, f64);
