@@ -151,16 +151,25 @@ fn schedule(machine: &RefCell<Machine>, kernel: &dyn Fn()) -> Result<(), Fault> 
         (0..resident).map(|_| (0..size).map(|_| None).collect()).collect();
     let mut live: Vec<usize> = (0..resident).collect();
 
-    // One block runs for a random stretch, so that blocks overtake each other by any distance.
+    // One block runs for a random stretch, so that blocks overtake each other by any distance. Races
+    // hide where blocks signal to each other, so there the next one often gets all the time it wants.
+    let mut overtake = false;
     while let Some(slot) = random.choice(live.iter().copied()) {
-        for _ in 0..1 << random.u32(..13) {
+        let turns = if std::mem::take(&mut overtake) { u32::MAX } else { 1 << random.u32(..13) };
+        for _ in 0..turns {
             let Some(thread) = pick(&mut machine.borrow_mut(), slot, &mut random) else { break };
             let place = &mut threads[slot][thread as usize];
             let outcome = place.get_or_insert_with(|| spawn(kernel)).resume(());
             let machine = &mut *machine.borrow_mut();
             match outcome {
                 CoroutineResult::Yield(Yield::Blocked) => {}
-                CoroutineResult::Yield(Yield::Paused) => machine.ready[slot].push(thread),
+                CoroutineResult::Yield(Yield::Paused) => {
+                    machine.ready[slot].push(thread);
+                    overtake = random.u8(..4) == 0;
+                    if overtake {
+                        break;
+                    }
+                }
                 CoroutineResult::Yield(Yield::Spinning(site)) => {
                     machine.ready[slot].push(thread);
                     machine.idle_spins += 1;

@@ -27,6 +27,13 @@ for_types!(arg_extrema: numbers, |gpu| {
     check(gpu, ArgMin, awkward::<T>, ItemOffsetPair::get, |x| reference::arg(x, MIN));
 });
 
+for_types!(the_zeros_tie_between_lanes: floats, |gpu| {
+    for (first, rest) in [(-T::ZERO, T::ZERO), (T::ZERO, -T::ZERO)] {
+        let x = gpu.upload(&[vec![first; 100], vec![rest; 900]].concat()).unwrap();
+        assert_same([gpu.arg_max(&x), gpu.arg_min(&x)], [Ok(pair(first, 0)), Ok(pair(first, 0))]);
+    }
+});
+
 for_types!(skipping_nan: floats, |gpu| {
     check(gpu, MaxSkipNan, awkward::<T>, identity, |x| reference::extreme_skipping_nan(x, MAX).unwrap_or(T::NAN));
     check(gpu, MinSkipNan, awkward::<T>, identity, |x| reference::extreme_skipping_nan(x, MIN).unwrap_or(T::NAN));

@@ -123,7 +123,7 @@ everywhere! {
 
     /// The quick pass gives up on one row while blocks are still at work on the others.
     fn long_rows_of_which_one_needs_the_thorough_sum(gpu) {
-        let (rows, len) = (12, scaled(gpu, 9000, 300_000));
+        let (rows, len) = (6, scaled(gpu, 20_000, 300_000));
         let (stream, mut items, mut out) = (gpu.stream().unwrap(), vec![1.0_f64; rows * len], gpu.zeros(rows).unwrap());
         items[0] = f64::INFINITY;
         let (x, mut sums) = (gpu.upload(&items).unwrap(), vec![len as f64; rows]);

@@ -17,6 +17,8 @@ mod interop;
 mod large;
 mod runs;
 mod scans;
+#[cfg(feature = "sim")]
+mod schedules;
 mod selection;
 mod shapes;
 #[cfg(feature = "sim")]

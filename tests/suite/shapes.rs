@@ -35,6 +35,7 @@ fn bad_segments<O: Index + Sample>(gpu: &Device, count: i32) {
         by_offsets(&[(late, 0), (early, i32::MAX)]),
         bad(early - 1, SegmentFault::OutOfRange)
     );
+    assert_eq!(by_offsets(&[(last, len - len / count - 1)]), bad(last - 1, SegmentFault::Backwards));
     assert_eq!(by_offsets(&[]), None);
 }
 
@@ -95,7 +96,7 @@ everywhere! {
 
     /// Blocks must not stop waiting for each other because another result has overflowed.
     fn an_overflow_in_one_long_row_harms_no_other(gpu) {
-        let (rows, len) = (12, scaled(gpu, 10_000, 300_000));
+        let (rows, len) = (12, scaled(gpu, 20_000, 300_000));
         let (stream, mut items, mut out) = (gpu.stream().unwrap(), vec![1_u64; rows * len], gpu.zeros(rows).unwrap());
         let ones = gpu.upload(&items).unwrap();
         (items[3 * len], items[9 * len]) = (u64::MAX, u64::MAX);

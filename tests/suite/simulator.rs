@@ -64,22 +64,3 @@ reports! {
     a_misaligned_vector_load: MisalignedVector => FaultKind::Misaligned, "16-byte";
     a_block_of_another_shape: WrongShape => FaultKind::WrongShape, "[32, 2, 1]";
 }
-
-#[test]
-fn no_order_of_blocks_changes_a_result_or_hangs() {
-    let mut rng = rng();
-    let items: Vec<f32> = (0..60_000).map(|_| rng.f32()).collect();
-    let results = (0..12).map(|seed| {
-        let resident_blocks = [1, 2, 16][seed as usize % 3];
-        let gpu =
-            Device::simulated_with(Simulation { seed, resident_blocks, ..Simulation::default() });
-        let (x, offsets) = (gpu.upload(&items)?, gpu.upload(&[0, 5, 50_000, 60_000])?);
-        Ok::<_, Error>((
-            gpu.sum(&x)?,
-            gpu.sum(x.columns(3)?)?.to_vec()?,
-            gpu.sum(x.segments(&offsets))?.to_vec()?,
-        ))
-    });
-    let results: Vec<_> = results.map(Result::unwrap).collect();
-    assert!(results.iter().all(|result| *result == results[0]));
-}

@@ -13,8 +13,8 @@ use core::mem::MaybeUninit;
 /// The tag of a mailbox that is emptied after each use.
 pub const FULL: u32 = 1;
 
-/// A waiting thread looks for a panic once in this many turns.
-const TURNS_PER_PANIC_CHECK: u32 = 64;
+/// A waiting thread looks for a panic once in this many turns. The simulator's waits are short.
+const TURNS_PER_PANIC_CHECK: u32 = if cfg!(target_arch = "nvptx64") { 64 } else { 1 };
 
 /// The size of a mailbox for `T`. Several words travel two to a request.
 pub const fn bytes<T: Plain>() -> u64 {

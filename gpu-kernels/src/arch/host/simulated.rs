@@ -135,6 +135,7 @@ pub unsafe fn atomic(op: AtomicOp, address: u64, operand: u64) -> u64 {
             AtomicOp::Max => old.max(operand),
         };
         write(Space::Global, address, new);
+        sim::pause();
         old
     }
 }
