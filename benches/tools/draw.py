@@ -38,9 +38,9 @@ def main() -> None:
         # Neighbours share their data, which takes longer to make than to time.
         item = rng.choice(list(ITEM_BYTES))
         data = rng.choice(["random", "random", "ascending", "constant", *(["nan"] if "f" in item else [])])
-        for _ in range(CASES_PER_POOL):
+        for length in sorted(spread(rng, arguments.most_bytes // ITEM_BYTES[item]) for _ in range(CASES_PER_POOL)):
             op = rng.choice(["sum", "min", "max", "argmin", "argmax", "count"])
-            sized = shape(rng, spread(rng, arguments.most_bytes // ITEM_BYTES[item]))
+            sized = shape(rng, length)
             via = rng.choice(["graph", "queued", "blocking", "cudarc"])
             lines[f"draw {op} {item} {sized} data={data} skew={rng.choice([0, 1, 3])} via={via}"] = None
     print(*lines, sep="\n")

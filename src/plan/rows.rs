@@ -59,12 +59,15 @@ pub unsafe fn rows<S: Source, R: Reduction<S::Item, K>, K: Plain>(
     }
     let row_bytes = len * S::ITEM_BYTES;
     let most = if S::ITEM_BYTES > 2 { TINY_ROW_BYTES } else { TINY_ROW_BYTES_OF_SMALL_ITEMS };
-    let tiny = transposed || row_bytes <= most;
-    let lanes = lanes_for::<S>(len as u64, R::COMMUTATIVE) as usize;
+    // A lane waits in turn for each item that is in no packet, so few rows share those among spare lanes.
+    let busy = call.info().multiprocessors as usize * WARPS_PER_MULTIPROCESSOR;
+    let spare = if R::COMMUTATIVE { (busy * LANES / 2 / rows).min(LANES) } else { 0 };
+    let tiny = transposed || (row_bytes <= most && (len <= 2 || 2 * spare < len));
+    let loose = len.min(2 * S::PACKET_ITEMS);
+    let lanes = (lanes_for::<S>(len as u64, R::COMMUTATIVE) as usize).max(loose.min(spare));
     let groups = LANES / lanes;
     let pass_rows = if tiny { LANES * tiny_per_lane::<R::Acc>() } else { groups };
-    let fair_share =
-        rows / pass_rows / (call.info().multiprocessors as usize * WARPS_PER_MULTIPROCESSOR);
+    let fair_share = rows / pass_rows / busy;
     let passes = WARP_BYTES / (pass_rows * (row_bytes + size_of::<R::Output>()));
     let warp_rows = pass_rows * passes.min(fair_share).max(1);
     let blocks = rows.div_ceil(warp_rows * ROW_THREADS as usize / LANES);

@@ -51,8 +51,10 @@ pub unsafe fn whole<S: Source, R: Reduction<S::Item, K>, K: Plain>(
     // Fewer blocks than fit would be spread unevenly, since they start while earlier work is ending.
     let blocks =
         if rows == 1 && row_bytes > busy * LEAST_BLOCK_BYTES { call.wave(image)? } else { busy };
-    // The blocks of a single result end together, so one wave of them is enough at any length.
-    let most_block_bytes = if rows == 1 { usize::MAX } else { MOST_BLOCK_BYTES };
+    // The blocks of a single result end together, so one wave of them is enough at any length. And
+    // halving a row evens out less than the meeting costs.
+    let evens_out = rows > 1 && row_bytes > 2 * MOST_BLOCK_BYTES;
+    let most_block_bytes = if evens_out { MOST_BLOCK_BYTES } else { usize::MAX };
     let block_bytes =
         (rows * row_bytes).div_ceil(blocks).clamp(LEAST_BLOCK_BYTES, most_block_bytes);
     let parts = if row_bytes <= SINGLE_BLOCK_BYTES || is_unshared(call.info(), rows, row_bytes) {

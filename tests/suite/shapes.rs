@@ -35,7 +35,10 @@ fn bad_segments<O: Index + Sample>(gpu: &Device, count: i32) {
         by_offsets(&[(late, 0), (early, i32::MAX)]),
         bad(early - 1, SegmentFault::OutOfRange)
     );
-    assert_eq!(by_offsets(&[(last, len - len / count - 1)]), bad(last - 1, SegmentFault::Backwards));
+    assert_eq!(
+        by_offsets(&[(last, len - len / count - 1)]),
+        bad(last - 1, SegmentFault::Backwards)
+    );
     assert_eq!(by_offsets(&[]), None);
 }
 
@@ -66,6 +69,9 @@ everywhere! {
         check_all(gpu, &mut rng, &Case::Offsets((0..600).map(|nth| nth * (nth + 1) / 2).collect()));
         for width in (0..70).chain((70..1100).step_by(scaled(gpu, 97, 3))) {
             check_all(gpu, &mut rng, &Case::Rows { rows: 35, width, pitch: width });
+            // Many rows leave no lanes to spare.
+            let rows = if width < 34 { scaled(gpu, 1100, 70_000) } else { 1 };
+            check_all(gpu, &mut rng, &Case::Rows { rows, width, pitch: width });
             check_all(gpu, &mut rng, &Case::Columns { rows: 35, width, pitch: width });
         }
     }

@@ -53,7 +53,7 @@ impl<T: Plain, R: Reduction<T, K>, K: Plain> Job<T, R, K> {
     /// # Safety
     /// The items lie in the input. All lanes agree on `widest`, and no group is wider. If it is 32,
     /// all lanes have one range, which further warps may share if the reduction commutes. Otherwise
-    /// each group has what [`lanes_for`] asks.
+    /// each group has at least what [`lanes_for`] asks.
     #[inline]
     pub(super) unsafe fn reduce_range<S: Source<Item = T>>(
         &self,

@@ -75,11 +75,12 @@ impl Lanes {
     #[track_caller]
     pub fn below<T: Plain>(self, value: MaybeUninit<T>, by: u32) -> (MaybeUninit<T>, bool) {
         let (mut words, mask) = (Words::new(value), self.mask());
-        let mut exists = size_of::<T>() == 0 && self.rank() >= by;
+        let mut exists = false;
         // SAFETY: the constructor's promise.
         unroll!(index < Words::<T>::COUNT => unsafe {
             (*words.word(index), exists) = arch::shuffle_up(mask, *words.word(index), by, self.first)
         });
-        (words.value(), exists)
+        // The shuffle's own answer is free, but for more than two words a comparison times better.
+        (words.value(), if Words::<T>::COUNT <= 2 { exists } else { self.rank() >= by })
     }
 }
