@@ -51,6 +51,7 @@ if cargo build --verbose 2>&1 | grep -E 'Compiling|Running'; then
   echo "a build with no change ran a compiler" >&2
   exit 1
 fi
+"$root/.ci/errors.sh"
 run_in_simulator
 if find "$away/packages" -newer "$away/unpacked" | grep .; then
   echo "the build wrote into the packages" >&2

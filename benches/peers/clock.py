@@ -47,6 +47,8 @@ class Clock:
         """The microseconds of one of `count` calls that are replayed from a graph."""
 
         def replay(count: int, runs: int) -> float:
+            # The memory of earlier graphs cannot be given back during a capture.
+            torch.cuda.empty_cache()
             graph = torch.cuda.CUDAGraph()
             with torch.cuda.stream(self.stream):
                 graph.capture_begin()

@@ -54,6 +54,7 @@ impl Bounds {
         let (own, mut segments) =
             (self.from(index.into()), [Segment { begin: 0, end: 0 }; MOST_PER_LANE]);
         let mut read = |wide| {
+            #[allow(clippy::needless_range_loop, reason = "an iterator takes longer to compile")]
             for nth in 0..count {
                 let ahead = nth as u32 * WARP_LANES;
                 // SAFETY: the caller's promise.

@@ -124,6 +124,7 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Segments<S, R, K> {
         // SAFETY: a chunk's segments exist.
         let segments = unsafe { bounds.read_window(first, end, Self::PER_LANE) };
         let mut bad = false;
+        #[allow(clippy::needless_range_loop, reason = "an iterator takes longer to compile")]
         for nth in 0..Self::PER_LANE {
             bad |= !bounds.is_valid(segments[nth]);
         }

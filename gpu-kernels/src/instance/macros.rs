@@ -2,8 +2,8 @@
 
 /// Compiles functors and kernels for the GPU. It stands in the file that `build.rs` names.
 ///
-/// Each entry is a functor type, a colon, and the item types it will meet. A [`Kernel`] stands alone.
-/// Any reduction listed here works on every shape of input; `#[flat]` leaves out rows, columns and
+/// Each entry is a functor type, a colon, and the item types it will meet. A [`Kernel`](crate::kernel::Kernel)
+/// stands alone. Any reduction listed here works on every shape of input; `#[flat]` leaves out rows, columns and
 /// segments, to build faster. [`listing`](crate::listing) has the entries for scans, runs and selection.
 ///
 /// ```text
@@ -16,8 +16,8 @@
 /// }
 /// ```
 ///
-/// Generic code may need to name the list in a [`Compiled`] bound. Start it with `in MyList;`, where
-/// `MyList` is any type of your crate.
+/// Generic code may need to name the list in a [`Compiled`](crate::Compiled) bound. Start it with
+/// `in MyList;`, where `MyList` is any type of your crate.
 #[macro_export]
 macro_rules! kernels {
     (in $site:ty; $($(#[$only:ident])? $program:ty $(: $($input:ty),+)?);+ $(;)?) => {

@@ -39,7 +39,10 @@ macro_rules! load {
                     }};
                 }
                 match const { unit::<T>() } {
-                    1 => *to.cast::<MaybeUninit<u8>>() = *one!("u8", 16, u16, reg16).as_ptr().cast(),
+                    1 => {
+                        let half = one!("u8", 16, u16, reg16);
+                        *to.cast::<MaybeUninit<u8>>() = *half.as_ptr().cast();
+                    }
                     2 => *to.cast::<MaybeUninit<u16>>() = one!("b16", 16, u16, reg16),
                     4 => *to.cast::<Word>() = one!("b32", 32, u32, reg32),
                     8 => *to.cast::<MaybeUninit<u64>>() = one!("b64", 64, u64, reg64),

@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# Makes each of a user's mistakes in the copy of examples/custom-functor that is the current folder, and
+# checks that the build fails with the message that docs/functors.md gives.
+set -euo pipefail
+
+# refused MESSAGE FILE SED_SCRIPT
+refused() {
+  local printed
+  sed --in-place=.right "$3" "$2"
+  if printed=$(cargo build --quiet 2>&1) || ! grep --quiet --fixed-strings "$1" <<<"$printed"; then
+    printf 'expected the error "%s", but got:\n%s\n' "$1" "$printed" >&2
+    exit 1
+  fi
+  mv "$2.right" "$2"
+  touch "$2"
+}
+
+functors=src/functors.rs
+field='/pub centre: f32,/a'
+refused 'is not compiled for' $functors '/^    MatrixProduct: /d'
+refused 'is listed as' $functors 's/^    Farthest: f32;/#[flat] &/'
+refused 'has a different layout' $functors "$field #[cfg(target_arch = \"nvptx64\")] pub more: u64,"
+refused 'is an address' $functors "$field pub name: \\&'static str,"
+refused 'does not compile for the GPU' $functors 's/a \* e + b \* g/std::cmp::max(a, b)/'
