@@ -4,8 +4,9 @@
 
 use crate::FaultKind;
 use crate::block::SCRATCH_ADDRESS;
+use crate::coroutine::Yield;
 use crate::fault::{Mistake, Site};
-use crate::scheduler::{Machine, Yield, give_way, with_machine};
+use crate::scheduler::{Machine, give_way, with_machine};
 use crate::warp::{Request, Waiting, Word, lanes_of};
 use std::panic::Location;
 

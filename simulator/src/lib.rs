@@ -6,6 +6,7 @@
 //! It does not model weak memory ordering or speed.
 
 mod block;
+mod coroutine;
 mod fault;
 pub mod lane;
 mod memory;

@@ -1,16 +1,12 @@
 //! Running a grid: which block starts next, and which thread runs next.
 
 use crate::block::Block;
+use crate::coroutine::{self, Coroutine, Yield};
 use crate::fault::Site;
 use crate::{Fault, FaultKind, Memory};
-use corosensei::stack::DefaultStack;
-use corosensei::{Coroutine, CoroutineResult, Yielder};
 use std::cell::{Cell, RefCell};
 use std::panic::{self, AssertUnwindSafe};
 use std::ptr;
-
-/// Enough for an unoptimised kernel with the largest accumulator. Pages are only used when touched.
-const STACK_BYTES: usize = 1 << 20;
 
 /// Waiting threads count as deadlocked after this many turns each, if nothing else has happened.
 const PATIENCE: u64 = 1000;
@@ -39,16 +35,6 @@ pub struct ThreadId {
     pub thread: u32,
 }
 
-/// Why a thread gave way.
-pub enum Yield {
-    /// Another thread will make it ready again.
-    Blocked,
-    Paused,
-    /// It is waiting for memory to change.
-    Spinning(Site),
-    Fault(Fault),
-}
-
 /// All that a running thread can reach.
 pub struct Machine<'a> {
     pub launch: Launch,
@@ -57,14 +43,12 @@ pub struct Machine<'a> {
     /// The threads that can run, for each resident block.
     pub ready: Vec<Vec<u32>>,
     pub current: ThreadId,
-    pub yielder: *const Yielder<(), Yield>,
     /// Spins since a thread last wrote memory or ended.
     pub idle_spins: u64,
 }
 
 thread_local! {
     static MACHINE: Cell<*const RefCell<Machine<'static>>> = const { Cell::new(ptr::null()) };
-    static STACKS: RefCell<Vec<DefaultStack>> = const { RefCell::new(Vec::new()) };
 }
 
 /// Runs `action` on the machine of the calling thread.
@@ -77,13 +61,10 @@ pub fn with_machine<R>(action: impl FnOnce(&mut Machine) -> R) -> R {
 
 /// Suspends the calling thread.
 pub fn give_way(why: Yield) {
-    let yielder = with_machine(|machine| machine.yielder);
-    // SAFETY: it belongs to the running coroutine, and lives on that one's stack.
-    unsafe { &*yielder }.suspend(why);
-    with_machine(|machine| machine.yielder = yielder);
+    with_machine(|_| ());
+    // SAFETY: there is a machine, so this is a kernel's thread.
+    unsafe { coroutine::give_way(why) }
 }
-
-type Thread = Coroutine<(), Yield, ()>;
 
 /// Calls `kernel` once for every thread of the grid, and stops at the first fault.
 pub fn run(launch: Launch, memory: &Memory, kernel: &dyn Fn()) -> Result<(), Fault> {
@@ -93,11 +74,16 @@ pub fn run(launch: Launch, memory: &Memory, kernel: &dyn Fn()) -> Result<(), Fau
         blocks: Vec::new(),
         ready: Vec::new(),
         current: ThreadId::default(),
-        yielder: ptr::null(),
         idle_spins: 0,
     });
-    let outer = MACHINE.replace(ptr::from_ref(&machine).cast());
-    let outcome = panic::catch_unwind(AssertUnwindSafe(|| schedule(&machine, kernel)));
+    let outer = MACHINE.get();
+    let thread = || {
+        MACHINE.set(ptr::from_ref(&machine).cast());
+        kernel();
+    };
+    // SAFETY: `schedule` drops every coroutine before it returns, while `thread` is still borrowed.
+    let thread = unsafe { std::mem::transmute::<&dyn Fn(), &'static dyn Fn()>(&thread) };
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| schedule(&machine, thread)));
     MACHINE.set(outer);
     outcome.unwrap_or_else(|payload| {
         let text = payload
@@ -138,7 +124,7 @@ fn block_order(
         .map(move |at| [at % width, at / width % height, at / width / height].map(|at| at as u32))
 }
 
-fn schedule(machine: &RefCell<Machine>, kernel: &dyn Fn()) -> Result<(), Fault> {
+fn schedule(machine: &RefCell<Machine>, kernel: &'static dyn Fn()) -> Result<(), Fault> {
     let launch = machine.borrow().launch;
     let mut random = fastrand::Rng::with_seed(launch.seed);
     let size = launch.block.iter().product();
@@ -147,7 +133,7 @@ fn schedule(machine: &RefCell<Machine>, kernel: &dyn Fn()) -> Result<(), Fault> 
     machine.borrow_mut().blocks = pending.by_ref().take(launch.resident_blocks).collect();
     let resident = machine.borrow().blocks.len();
     machine.borrow_mut().ready = vec![(0..size).collect(); resident];
-    let mut threads: Vec<Vec<Option<Thread>>> =
+    let mut threads: Vec<Vec<Option<Coroutine>>> =
         (0..resident).map(|_| (0..size).map(|_| None).collect()).collect();
     let mut live: Vec<usize> = (0..resident).collect();
 
@@ -159,18 +145,20 @@ fn schedule(machine: &RefCell<Machine>, kernel: &dyn Fn()) -> Result<(), Fault> 
         for _ in 0..turns {
             let Some(thread) = pick(&mut machine.borrow_mut(), slot, &mut random) else { break };
             let place = &mut threads[slot][thread as usize];
-            let outcome = place.get_or_insert_with(|| spawn(kernel)).resume(());
+            let outcome;
+            (*place, outcome) =
+                place.take().unwrap_or_else(|| Coroutine::new(kernel)).resume().unzip();
             let machine = &mut *machine.borrow_mut();
             match outcome {
-                CoroutineResult::Yield(Yield::Blocked) => {}
-                CoroutineResult::Yield(Yield::Paused) => {
+                Some(Yield::Blocked) => {}
+                Some(Yield::Paused) => {
                     machine.ready[slot].push(thread);
                     overtake = random.u8(..4) == 0;
                     if overtake {
                         break;
                     }
                 }
-                CoroutineResult::Yield(Yield::Spinning(site)) => {
+                Some(Yield::Spinning(site)) => {
                     machine.ready[slot].push(thread);
                     machine.idle_spins += 1;
                     if machine.idle_spins > PATIENCE * resident as u64 * u64::from(size) {
@@ -179,13 +167,8 @@ fn schedule(machine: &RefCell<Machine>, kernel: &dyn Fn()) -> Result<(), Fault> 
                     }
                     break;
                 }
-                CoroutineResult::Yield(Yield::Fault(fault)) => return Err(fault),
-                CoroutineResult::Return(()) => {
-                    STACKS.with_borrow_mut(|stacks| {
-                        stacks.extend(place.take().map(Coroutine::into_stack))
-                    });
-                    machine.idle_spins = 0;
-                }
+                Some(Yield::Fault(fault)) => return Err(fault),
+                None => machine.idle_spins = 0,
             }
         }
 
@@ -211,16 +194,4 @@ fn pick(machine: &mut Machine, slot: usize, random: &mut fastrand::Rng) -> Optio
     let thread = ready.swap_remove(random.choice(0..ready.len())?);
     machine.current = ThreadId { slot, thread };
     Some(thread)
-}
-
-fn spawn(kernel: &dyn Fn()) -> Thread {
-    let stack = STACKS.with_borrow_mut(Vec::pop);
-    let stack = stack
-        .unwrap_or_else(|| DefaultStack::new(STACK_BYTES).expect("no memory for a thread's stack"));
-    // SAFETY: `schedule` drops every coroutine before it returns, while `kernel` is still borrowed.
-    let kernel = unsafe { std::mem::transmute::<&dyn Fn(), &'static dyn Fn()>(kernel) };
-    Coroutine::with_stack(stack, move |yielder, ()| {
-        with_machine(|machine| machine.yielder = yielder);
-        kernel();
-    })
 }

@@ -15,6 +15,8 @@ mod images;
 mod interop;
 #[cfg(feature = "cuda")]
 mod large;
+#[cfg(feature = "sim")]
+mod miri;
 mod runs;
 mod scans;
 #[cfg(feature = "sim")]

@@ -1,0 +1,95 @@
+//! Coroutines for Miri, which cannot switch stacks: each is a thread of the host, and waits its turn.
+
+use super::Yield;
+use std::cell::OnceCell;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::{Arc, Condvar, Mutex};
+use std::thread::{self, JoinHandle};
+
+enum Turn {
+    Run,
+    Unwind,
+    GaveWay(Yield),
+    Ended(thread::Result<()>),
+}
+
+/// One way between a coroutine and its scheduler. A channel would take Miri many times as long.
+#[derive(Default)]
+struct Slot(Mutex<Option<Turn>>, Condvar);
+
+impl Slot {
+    fn put(&self, turn: Turn) {
+        *self.0.lock().unwrap() = Some(turn);
+        self.1.notify_one();
+    }
+
+    fn take(&self) -> Option<Turn> {
+        self.1.wait_while(self.0.lock().unwrap(), |turn| turn.is_none()).unwrap().take()
+    }
+}
+
+#[derive(Default)]
+struct Link {
+    inwards: Slot,
+    outwards: Slot,
+}
+
+impl Link {
+    fn wait(&self) {
+        if !matches!(self.inwards.take(), Some(Turn::Run)) {
+            panic::resume_unwind(Box::new(()));
+        }
+    }
+}
+
+thread_local! {
+    static RUNNING: OnceCell<Arc<Link>> = const { OnceCell::new() };
+}
+
+struct Body(&'static dyn Fn());
+
+// SAFETY: it only runs while the thread that resumed it waits.
+unsafe impl Send for Body {}
+
+/// Dropping one that has not ended unwinds it.
+pub struct Coroutine(Arc<Link>, Option<JoinHandle<()>>);
+
+impl Coroutine {
+    pub fn new(body: &'static dyn Fn()) -> Self {
+        let run = |link: Arc<Link>, Body(body)| {
+            RUNNING.with(|running| running.get_or_init(|| link.clone()).wait());
+            link.outwards.put(Turn::Ended(panic::catch_unwind(AssertUnwindSafe(body))));
+        };
+        let (link, body) = (Arc::<Link>::default(), Body(body));
+        Self(link.clone(), Some(thread::spawn(move || run(link, body))))
+    }
+
+    /// Runs it until it gives way, and says why, or until it ends. Its panic becomes the caller's.
+    pub fn resume(self) -> Option<(Self, Yield)> {
+        self.0.inwards.put(Turn::Run);
+        match self.0.outwards.take() {
+            Some(Turn::GaveWay(why)) => Some((self, why)),
+            Some(Turn::Ended(Err(payload))) => panic::resume_unwind(payload),
+            _ => None,
+        }
+    }
+}
+
+impl Drop for Coroutine {
+    fn drop(&mut self) {
+        self.0.inwards.put(Turn::Unwind);
+        self.1.take().map(JoinHandle::join);
+    }
+}
+
+/// Suspends the calling coroutine.
+///
+/// # Safety
+/// The caller runs in one.
+pub unsafe fn give_way(why: Yield) {
+    RUNNING.with(|running| {
+        let link = running.get().expect("the caller runs in a coroutine");
+        link.outwards.put(Turn::GaveWay(why));
+        link.wait();
+    });
+}
