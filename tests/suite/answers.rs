@@ -52,6 +52,21 @@ for_types!(zeros_are_ordered_but_tie_for_offsets: floats, |gpu| {
     }
 });
 
+for_types!(sums_of_negative_zeros_are_zero: floats, |gpu| {
+    let zeros = |_: &mut fastrand::Rng, len| vec![-T::of(0); len];
+    let tiny = [
+        Case::Rows { rows: 3, width: 1, pitch: 1 },
+        Case::Columns { rows: 2, width: 3, pitch: 3 },
+        Case::Offsets((0..scaled(gpu, 200, 7000)).collect()),
+    ];
+    let check = |rng: &mut fastrand::Rng, case: &Case| {
+        check_case(gpu, rng, case, Total, zeros, Sample::to_f64, |_| 0.0);
+        check_case(gpu, rng, case, Sum, zeros, Sample::to_f64, |_| 0.0);
+    };
+    tiny.iter().for_each(|case| check(&mut rng(), case));
+    for_cases(1, 2000, check);
+});
+
 for_types!(empty_input: [bool i8 u64 f16 f32], |gpu| {
     let x = gpu.upload::<T>(&[]).unwrap();
     assert_eq!(gpu.sum(&x).unwrap().to_f64().to_bits(), 0);
@@ -89,6 +104,17 @@ everywhere! {
 
         let rows = gpu.upload(&[1, 2, 3, 4, i64::MAX, 1, i64::MAX, 2]).unwrap();
         assert_eq!(gpu.sum(rows.rows(2).unwrap()).err(), Some(Error::Overflow { index: 2 }));
+    }
+
+    fn sums_of_negative_zeros_are_zero_inside_other_reductions(gpu) {
+        let (x, ones) = (gpu.upload(&[-0.0_f32; 6]).unwrap(), gpu.upload(&[1_u8; 6]).unwrap());
+        assert_same(gpu.image_sum(x.matrix(2, 3).unwrap(), Some(ones.matrix(2, 3).unwrap())), Ok(Some(0.0)));
+        let pixels = x.cast::<[f32; 3]>().unwrap();
+        assert_same(gpu.reduce(pixels.rows(1).unwrap(), Each(Sum)).unwrap().to_vec().unwrap(), vec![[0.0; 3]; 2]);
+        let keys = gpu.upload(&[1_u32, 1, 2, 3, 3, 3]).unwrap();
+        assert_same(gpu.reduce_by_key(&keys, &x, Equality, Total).unwrap().1.to_vec().unwrap(), vec![0.0; 3]);
+        assert_same(gpu.scan(&x, Sum, Prefix::Inclusive).unwrap().to_vec().unwrap(), vec![0.0; 6]);
+        assert_same(gpu.exact_sum(x.rows(2).unwrap()).unwrap().to_vec().unwrap(), vec![0.0; 3]);
     }
 
     fn half_floats_are_summed_in_f32(gpu) {

@@ -18,12 +18,12 @@ macro_rules! arithmetic {
         impl Arithmetic for $t {
             #[inline]
             fn plus(self, other: Self) -> Self {
-                let ($a, $b) = (self.widen(), other.widen());
+                let ($a, $b) = (Number::widen(self), Number::widen(other));
                 Self::narrow($plus)
             }
             #[inline]
             fn times(self, other: Self) -> Self {
-                let ($a, $b) = (self.widen(), other.widen());
+                let ($a, $b) = (Number::widen(self), Number::widen(other));
                 Self::narrow($times)
             }
         }
@@ -67,6 +67,12 @@ impl<T: Arithmetic> BinaryOp<T> for Sum {
             (false, 8) => Some(T::with_bits(redux.add_u64(value.bits()))),
             (false, _) => Some(T::with_bits(redux.add(value.bits() as u32).into())),
         }
+    }
+
+    /// Turns `-0.0` into `0.0`.
+    #[inline]
+    fn canonical(&self, total: T) -> T {
+        total.plus(T::ZERO)
     }
 }
 

@@ -58,4 +58,11 @@ pub trait BinaryOp<T: Plain>: Plain {
         let _ = (redux, value);
         None
     }
+
+    /// The result for a `total` that may or may not have met the identity on its way.
+    #[doc(hidden)]
+    #[inline]
+    fn canonical(&self, total: T) -> T {
+        total
+    }
 }

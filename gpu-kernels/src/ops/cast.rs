@@ -75,7 +75,7 @@ macro_rules! casts {
             }
         }
     )+};
-    ($($from:ty),+) => { casts!($($from => |x| x.widen();)+); };
+    ($($from:ty),+) => { casts!($($from => |x| Number::widen(x);)+); };
 }
 
 casts!(bool => |x| u8::from(x););

@@ -137,7 +137,7 @@ impl<T: Plain, Op: BinaryOp<T>> Reduction<T, kind::Operator> for Op {
 
     #[inline]
     fn finish(&self, acc: T) -> T {
-        acc
+        self.canonical(acc)
     }
 
     #[inline]

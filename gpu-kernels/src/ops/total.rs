@@ -44,7 +44,7 @@ macro_rules! summand {
 
             #[inline]
             fn partial(self) -> $partial {
-                self.widen().into()
+                Number::widen(self).into()
             }
             #[inline]
             fn partial_from_word(word: u32) -> $partial {
@@ -52,7 +52,7 @@ macro_rules! summand {
             }
             #[inline]
             fn total(acc: $acc) -> ($total, bool) {
-                (acc as $total, !Self::IS_FLOAT && acc as $total as $acc != acc)
+                (Sum.canonical(acc as $total), !Self::IS_FLOAT && acc as $total as $acc != acc)
             }
             #[inline]
             fn sum_warp(redux: Redux, acc: $acc) -> Option<$acc> {

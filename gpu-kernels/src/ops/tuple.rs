@@ -68,6 +68,10 @@ macro_rules! tuples {
             fn apply_warp(&self, redux: Redux, value: ($($of,)+)) -> Option<($($of,)+)> {
                 Some(($(self.$index.apply_warp(redux, value.$index)?,)+))
             }
+            #[inline]
+            fn canonical(&self, total: ($($of,)+)) -> ($($of,)+) {
+                ($(self.$index.canonical(total.$index),)+)
+            }
         }
     )+};
 }
@@ -106,5 +110,10 @@ impl<T: Plain, Op: BinaryOp<T>, const N: usize> BinaryOp<[T; N]> for Each<Op> {
             *value = self.0.apply_warp(redux, *value)?;
         }
         Some(values)
+    }
+
+    #[inline]
+    fn canonical(&self, totals: [T; N]) -> [T; N] {
+        totals.map(|total| self.0.canonical(total))
     }
 }
