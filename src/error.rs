@@ -35,7 +35,7 @@ pub enum Error {
         architecture: u32,
     },
 
-    /// An argument cannot be used. Nothing was run.
+    /// An argument cannot be used. Nothing was run, unless it is a count that lies on the device.
     #[error("invalid argument `{argument}`: {cause}")]
     InvalidArgument {
         /// The argument's name.

@@ -11,6 +11,9 @@ const TEXT_BYTES: usize = 120;
 /// The bits of a fault that hold its index.
 const INDEX_BITS: u32 = 44;
 
+/// Where a fault's rank has its launch, whose lowest bit says that the launch [is counted](Report::counted).
+const LAUNCH_SHIFT: u32 = 48;
+
 /// What a kernel can find wrong.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fault {
@@ -82,7 +85,10 @@ impl Record {
                 line: self.line,
             }),
             rank => {
-                let fault = Fault::ALL[((rank >> INDEX_BITS & 6) | (rank & 1)) as usize];
+                let fault = match Fault::ALL[((rank >> INDEX_BITS & 6) | (rank & 1)) as usize] {
+                    Fault::OutOfRange if rank >> LAUNCH_SHIFT & 1 == 1 => Fault::TooLong,
+                    fault => fault,
+                };
                 Some(Finding::Fault(fault, rank >> 1 & ((1 << INDEX_BITS) - 1)))
             }
         }
@@ -104,7 +110,14 @@ impl Report {
     /// A [`Record`] and its flag stay at `record` while the launch runs.
     #[inline]
     pub unsafe fn new(record: u64, launch: u16) -> Self {
-        Self { record, launch: launch.clamp(1, u16::MAX - 1) }
+        Self { record, launch: launch.clamp(1, u16::MAX / 2 - 1) << 1 }
+    }
+
+    /// The same for a launch whose one segment is a counted input, so that a bad end is a bad count.
+    ///
+    /// Only the host looks at this, which spares every kernel the question.
+    pub fn counted(self) -> Self {
+        Self { launch: self.launch | 1, ..self }
     }
 
     /// The record's address.
@@ -120,7 +133,7 @@ impl Report {
         let launch = u64::from(self.launch);
         let kind = fault as u64;
         let index = index.min((1 << INDEX_BITS) - 1);
-        self.record_rank(launch << 48 | (kind & 6) << INDEX_BITS | index << 1 | kind & 1);
+        self.record_rank(launch << LAUNCH_SHIFT | (kind & 6) << INDEX_BITS | index << 1 | kind & 1);
     }
 
     /// [`raise`](Self::raise) for a bad segment.

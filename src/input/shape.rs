@@ -181,6 +181,7 @@ impl<'a, I: Input> Shape<'a> for Counted<'a, I> {
             limit: extent.len,
             overhead: 1,
         };
+        let order = Order { counted: true, ..order };
         plan::ragged(call, image::<I, R, Site, 0>(), counted.items.source, (bounds, false), order)
     });
 }

@@ -41,11 +41,13 @@ pub struct Order<R, Acc> {
     pub aside: Option<Report>,
     /// If set, the work is only done if a fault was reported there.
     pub gate: Option<Report>,
+    /// Whether the one segment is a counted input.
+    pub counted: bool,
 }
 
 impl<R, Acc> Order<R, Acc> {
     pub fn new(reduction: R, initial: Option<Acc>, output: u64) -> Self {
-        Self { reduction, initial, output, to_host: None, aside: None, gate: None }
+        Self { reduction, initial, output, to_host: None, aside: None, gate: None, counted: false }
     }
 
     pub fn to_host(call: &Call, reduction: R, first_offset: u64) -> Self {
@@ -58,8 +60,9 @@ impl<R, Acc> Order<R, Acc> {
     where
         R: Reduction<S::Item, K, Acc = Acc>,
     {
-        let Self { reduction, initial, output, aside, gate, .. } = self;
+        let Self { reduction, initial, output, aside, gate, counted, .. } = self;
+        let report = if counted { call.report().counted() } else { call.report() };
         // SAFETY: the caller's promise.
-        unsafe { Task::new(source, reduction, initial, output, call.report(), aside, gate) }
+        unsafe { Task::new(source, reduction, initial, output, report, aside, gate) }
     }
 }

@@ -121,9 +121,7 @@ fn explain(finding: Finding) -> Error {
         Finding::Fault(fault, index) => match fault {
             Fault::Backwards => Error::BadSegment { index, fault: SegmentFault::Backwards },
             Fault::OutOfRange => Error::BadSegment { index, fault: SegmentFault::OutOfRange },
-            Fault::TooLong => {
-                invalid("count", format_args!("{index} is more than the input's length"))
-            }
+            Fault::TooLong => invalid("count", "it is more than the input's length"),
             Fault::OutputTooSmall => Error::OutputTooSmall { needed: index },
             Fault::Empty => Error::Empty { index },
             Fault::Overflow => Error::Overflow { index },

@@ -100,6 +100,7 @@ everywhere! {
 
         let too_many = gpu.upload(&[len as u64 + 1]).unwrap();
         assert_refused(gpu.unique(x.counted(&too_many).unwrap(), Equality), "count");
-        assert!(matches!(gpu.sum(x.counted(&too_many).unwrap()), Err(Error::BadSegment { .. })));
+        assert_eq!(gpu.sum(x.counted(&too_many).unwrap()).err(), gpu.find(x.counted(&too_many).unwrap(), Compare::less(0)).err());
+        assert_refused(gpu.sum(x.counted(&too_many).unwrap()), "count");
     }
 }
