@@ -103,7 +103,7 @@ pub trait Items<'a>: Sized {
         view.pitched(rows, width, width)
     }
 
-    /// A row-major matrix whose rows start `pitch` items apart. The gaps are never read.
+    /// A row-major matrix whose rows start `pitch` items apart. No functor sees what the gaps hold.
     fn pitched(self, rows: usize, width: usize, pitch: usize) -> Result<Matrix<'a, Self::Input>> {
         let view = self.view();
         require!(pitch >= width, "pitch", "{pitch} is less than the width, {width}");

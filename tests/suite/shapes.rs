@@ -76,6 +76,31 @@ everywhere! {
         }
     }
 
+    /// They go by words, except for the last few, after which there is no room to load a word.
+    fn many_tiny_rows_of_small_items(gpu) {
+        let mut rng = rng();
+        for width in 1..=33 {
+            let rows = scaled(gpu, 3 << 9, 1 << 17) + [0, 1, 6, 7][rng.usize(..4)];
+            let case = Case::Rows { rows, width, pitch: width + rng.usize(..2) * rng.usize(..4) };
+            let hash = |x: &[u8]| HASH.of(x.iter().map(|&x| x.into()));
+            check_case(gpu, &mut rng, &case, HASH, awkward::<u8>, identity, hash);
+            check_case(gpu, &mut rng, &case, Total, awkward::<i8>, i128::from, reference::sum);
+            check_case(gpu, &mut rng, &case, ArgMin, awkward::<i8>, ItemOffsetPair::get, |x| reference::arg(x, MIN));
+            if width <= 17 {
+                let skipping = |x: &[f16]| reference::arg_skipping_nan(x, MAX);
+                check_case(gpu, &mut rng, &case, ArgMaxSkipNan, awkward::<f16>, ItemOffsetPair::get, skipping);
+            }
+        }
+    }
+
+    fn tiny_rows_are_not_read_past_the_end(gpu) {
+        for (after, skew) in (0..9).flat_map(|after| (0..4).map(move |skew| (after, skew))) {
+            let rows = scaled(gpu, 1 << 8, 1 << 17) + after;
+            let x = gpu.upload(&vec![1_u8; skew + 2 * rows]).unwrap();
+            assert_eq!(gpu.sum(x.slice(skew..).unwrap().rows(2).unwrap()).unwrap().to_vec().unwrap(), vec![2; rows]);
+        }
+    }
+
     fn many_tiny_columns(gpu) {
         let width = scaled(gpu, 8195, 300_007);
         for rows in [1, 2, 3, 10, 11] {

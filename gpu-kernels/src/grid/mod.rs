@@ -16,6 +16,7 @@ mod cut;
 mod join;
 pub mod mailbox;
 mod measure;
+mod narrow;
 mod piece;
 mod range;
 mod rows;

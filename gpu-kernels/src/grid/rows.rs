@@ -2,12 +2,12 @@
 
 use super::Task;
 use super::range::Range;
-use super::tiny::{Tiny, advance, tiny_per_lane};
+use super::tiny::{MOST_PER_LANE, Tiny, advance, tiny_per_lane};
 use crate::Plain;
 use crate::arch::{self, WARP_LANES};
 use crate::kernel::Kernel;
 use crate::ops::Reduction;
-use crate::thread::{Share, Source};
+use crate::thread::{Array, Share, Source, WALK_REACH};
 use crate::unroll::array_of;
 use crate::warp::Warp;
 
@@ -21,7 +21,7 @@ pub struct Rows<S: Source, R: Reduction<S::Item, K>, K> {
     pub task: Task<S, R, K>,
     pub rows: u64,
     pub len: u32,
-    /// The rows that each warp takes.
+    /// The rows that each warp takes, which fill whole passes.
     pub warp_rows: u32,
     /// The lanes that share a row, or 0 if rows are tiny and a lane takes several.
     pub lanes: u32,
@@ -51,6 +51,11 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Kernel for Rows<S, R, K> {
         let rows = (self.rows - first).min(self.warp_rows.into()) as u32;
         // SAFETY: the promise made to `Task::new`.
         unsafe {
+            if const { Task::<S, R, K>::NARROW }
+                && let Some(array) = self.to_walk(first)
+            {
+                return self.reduce_narrow_rows(warp, array, first);
+            }
             match self.lanes {
                 0 => self.reduce_tiny_rows(warp, first, rows),
                 lanes => self.reduce_in_groups(warp, first, rows, lanes),
@@ -60,6 +65,34 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Kernel for Rows<S, R, K> {
 }
 
 impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Rows<S, R, K> {
+    /// The input, if the rows of the warp that starts at `first` are tiny and can go by words.
+    ///
+    /// A walk loads bytes beyond its row, so enough rows must follow. That leaves out the last warps.
+    #[inline]
+    fn to_walk(&self, first: u64) -> Option<Array<S::Item>> {
+        let followed = first + u64::from(self.warp_rows) + WALK_REACH as u64 <= self.rows;
+        let tiny = self.lanes == 0 && !self.transposed && self.len > 1;
+        self.task.source.as_array().filter(|_| tiny && followed)
+    }
+
+    /// # Safety
+    /// [`to_walk`](Self::to_walk) gave the array, and the warp's rows fill whole passes.
+    #[inline]
+    unsafe fn reduce_narrow_rows(&self, warp: Warp, array: Array<S::Item>, first: u64) {
+        let mut row = warp.lane();
+        while row < self.warp_rows {
+            let index = first + u64::from(row);
+            // SAFETY: the caller's promise, and an allocation starts on a word.
+            unsafe {
+                match const { S::ITEM_BYTES } {
+                    1 => self.task.reduce_narrow::<4>(array, index, self.len),
+                    _ => self.task.reduce_narrow::<2>(array, index, self.len),
+                }
+            }
+            row += WARP_LANES * MOST_PER_LANE as u32;
+        }
+    }
+
     /// # Safety
     /// The rows exist.
     #[inline]

@@ -82,6 +82,14 @@ impl<P: Copy> Batch<P> {
         Self { packets, present }
     }
 
+    #[inline]
+    pub(crate) fn of_one(packet: P) -> Self {
+        let (mut packets, mut present) =
+            ([MaybeUninit::uninit(); BATCH_PACKETS], [false; BATCH_PACKETS]);
+        (packets[0], present[0]) = (MaybeUninit::new(packet), true);
+        Self { packets, present }
+    }
+
     /// Folds the packets in order, with `start` for the first.
     #[inline]
     pub fn fold<S>(&self, start: impl FnOnce(P) -> S, mut step: impl FnMut(S, P) -> S) -> S {

@@ -99,6 +99,11 @@ impl<T: Plain> Source for Array<T> {
     }
 
     #[inline]
+    fn as_array(self) -> Option<Self> {
+        Some(self)
+    }
+
+    #[inline]
     fn items_to_alignment(self, bytes: u32) -> u32 {
         ((self.address as u32).wrapping_neg() & (bytes - 1)) / size_of::<T>() as u32
     }

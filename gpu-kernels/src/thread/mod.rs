@@ -6,6 +6,7 @@ mod load;
 mod raw;
 mod share;
 mod source;
+mod walk;
 mod zip;
 
 pub use source::{Input, Zip};
@@ -18,6 +19,7 @@ pub use {
 
 pub(crate) use column::Column;
 pub(crate) use share::Share;
+pub(crate) use walk::{WALK_REACH, Walk};
 
 use crate::Plain;
 use crate::ops::BinaryOp;

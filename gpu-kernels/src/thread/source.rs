@@ -62,6 +62,12 @@ pub trait Source: Plain {
     /// The same position, in rows that are `items` apart.
     fn with_pitch(self, items: u64) -> Self;
 
+    /// The array that it is, if it is just one.
+    #[inline]
+    fn as_array(self) -> Option<Array<Self::Item>> {
+        None
+    }
+
     /// How many items to skip to reach a multiple of `_bytes`, if the source is `ALIGNABLE`.
     #[inline]
     fn items_to_alignment(self, _bytes: u32) -> u32 {

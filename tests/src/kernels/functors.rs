@@ -35,6 +35,7 @@ impl<T: Into<u32> + warpfold::Plain> Reduction<T> for Hash {
     /// The hash, and the base to the power of the length.
     type Acc = (u32, u32);
     type Output = u32;
+    const EXACT: bool = true;
 
     fn map(&self, item: T, _: u64) -> (u32, u32) {
         (item.into(), self.base)
