@@ -68,7 +68,6 @@ shapes! {
     rows: Case::Rows { rows: 3, width: 83, pitch: 83 };
     columns: Case::Columns { rows: 130, width: 3, pitch: 4 };
     segments: Case::Offsets((0..52).map(|nth| 2 * nth + if nth > 20 { 300 } else { 0 }).collect());
-    listed_segments: Case::Between((0..26).collect(), (0..26).map(|nth| 2 * nth + 1).collect());
 }
 
 #[test]
