@@ -1,4 +1,4 @@
-//! Awkward values through every kernel, on inputs small enough for Miri.
+//! Awkward values through each kernel that moves them, on inputs small enough for Miri.
 //!
 //! Padding, niches and odd sizes are what the code that moves values as words can get wrong unseen.
 

@@ -52,7 +52,7 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Kernel for Rows<S, R, K> {
         // SAFETY: the promise made to `Task::new`.
         unsafe {
             if const { Task::<S, R, K>::NARROW }
-                && let Some(array) = self.to_walk(first)
+                && let Some(array) = self.walkable(first)
             {
                 return self.reduce_narrow_rows(warp, array, first);
             }
@@ -69,14 +69,14 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Rows<S, R, K> {
     ///
     /// A walk loads bytes beyond its row, so enough rows must follow. That leaves out the last warps.
     #[inline]
-    fn to_walk(&self, first: u64) -> Option<Array<S::Item>> {
+    fn walkable(&self, first: u64) -> Option<Array<S::Item>> {
         let followed = first + u64::from(self.warp_rows) + WALK_REACH as u64 <= self.rows;
         let tiny = self.lanes == 0 && !self.transposed && self.len > 1;
         self.task.source.as_array().filter(|_| tiny && followed)
     }
 
     /// # Safety
-    /// [`to_walk`](Self::to_walk) gave the array, and the warp's rows fill whole passes.
+    /// [`walkable`](Self::walkable) gave the array, and the warp's rows fill whole passes.
     #[inline]
     unsafe fn reduce_narrow_rows(&self, warp: Warp, array: Array<S::Item>, first: u64) {
         let mut row = warp.lane();
