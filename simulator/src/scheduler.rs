@@ -11,6 +11,8 @@ use std::ptr;
 /// Waiting threads count as deadlocked after this many turns each, if nothing else has happened.
 const PATIENCE: u64 = 1000;
 
+const OUTSIDE: &str = "device code was called outside a simulated kernel";
+
 /// A grid to run, and how to schedule it.
 #[derive(Clone, Copy, Debug)]
 pub struct Launch {
@@ -56,12 +58,12 @@ thread_local! {
 pub fn with_machine<R>(action: impl FnOnce(&mut Machine) -> R) -> R {
     // SAFETY: `run` keeps the machine alive for as long as the pointer is set.
     let machine = unsafe { MACHINE.get().as_ref() };
-    action(&mut machine.expect("device code was called outside a simulated kernel").borrow_mut())
+    action(&mut machine.expect(OUTSIDE).borrow_mut())
 }
 
 /// Suspends the calling thread.
 pub fn give_way(why: Yield) {
-    with_machine(|_| ());
+    assert!(!MACHINE.get().is_null(), "{OUTSIDE}");
     // SAFETY: there is a machine, so this is a kernel's thread.
     unsafe { coroutine::give_way(why) }
 }
@@ -145,9 +147,7 @@ fn schedule(machine: &RefCell<Machine>, kernel: &'static dyn Fn()) -> Result<(),
         for _ in 0..turns {
             let Some(thread) = pick(&mut machine.borrow_mut(), slot, &mut random) else { break };
             let place = &mut threads[slot][thread as usize];
-            let outcome;
-            (*place, outcome) =
-                place.take().unwrap_or_else(|| Coroutine::new(kernel)).resume().unzip();
+            let outcome = place.get_or_insert_with(|| Coroutine::new(kernel)).resume();
             let machine = &mut *machine.borrow_mut();
             match outcome {
                 Some(Yield::Blocked) => {}
@@ -168,7 +168,10 @@ fn schedule(machine: &RefCell<Machine>, kernel: &'static dyn Fn()) -> Result<(),
                     break;
                 }
                 Some(Yield::Fault(fault)) => return Err(fault),
-                None => machine.idle_spins = 0,
+                None => {
+                    place.take().into_iter().for_each(Coroutine::retire);
+                    machine.idle_spins = 0;
+                }
             }
         }
 

@@ -29,15 +29,17 @@ impl Coroutine {
     }
 
     /// Runs it until it gives way, and says why, or until it ends. Its panic becomes the caller's.
-    pub fn resume(mut self) -> Option<(Self, Yield)> {
+    #[inline]
+    pub fn resume(&mut self) -> Option<Yield> {
         let outer = RUNNING.get();
         let why = self.0.resume(()).as_yield();
         RUNNING.set(outer);
-        let Some(why) = why else {
-            SPARE_STACKS.with_borrow_mut(|stacks| stacks.push(self.0.into_stack()));
-            return None;
-        };
-        Some((self, why))
+        why
+    }
+
+    /// Disposes of one that has ended, and keeps its stack for the next.
+    pub fn retire(self) {
+        SPARE_STACKS.with_borrow_mut(|stacks| stacks.push(self.0.into_stack()));
     }
 }
 
@@ -45,6 +47,7 @@ impl Coroutine {
 ///
 /// # Safety
 /// The caller runs in one.
+#[inline]
 pub unsafe fn give_way(why: Yield) {
     let yielder = RUNNING.get();
     // SAFETY: it belongs to the running coroutine, and lives on that one's stack.

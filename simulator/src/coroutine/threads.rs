@@ -65,14 +65,17 @@ impl Coroutine {
     }
 
     /// Runs it until it gives way, and says why, or until it ends. Its panic becomes the caller's.
-    pub fn resume(self) -> Option<(Self, Yield)> {
+    pub fn resume(&mut self) -> Option<Yield> {
         self.0.inwards.put(Turn::Run);
         match self.0.outwards.take() {
-            Some(Turn::GaveWay(why)) => Some((self, why)),
+            Some(Turn::GaveWay(why)) => Some(why),
             Some(Turn::Ended(Err(payload))) => panic::resume_unwind(payload),
             _ => None,
         }
     }
+
+    /// Disposes of one that has ended.
+    pub fn retire(self) {}
 }
 
 impl Drop for Coroutine {
