@@ -105,6 +105,7 @@ pub struct Report {
 
 impl Report {
     /// `launch` numbers the stream's launches since it last looked, so that the earliest fault wins.
+    /// It has 15 bits, and launches past those rank alike.
     ///
     /// # Safety
     /// A [`Record`] and its flag stay at `record` while the launch runs.

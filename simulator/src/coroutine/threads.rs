@@ -13,7 +13,7 @@ enum Turn {
     Ended(thread::Result<()>),
 }
 
-/// One way between a coroutine and its scheduler. A channel would take Miri many times as long.
+/// One way between a coroutine and its scheduler. A channel would take Miri several times as long.
 #[derive(Default)]
 struct Slot(Mutex<Option<Turn>>, Condvar);
 
