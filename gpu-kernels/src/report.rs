@@ -11,8 +11,8 @@ const TEXT_BYTES: usize = 120;
 /// The bits of a fault that hold its index.
 const INDEX_BITS: u32 = 44;
 
-/// Where a fault's rank has its launch, whose lowest bit says that the launch [is counted](Report::counted).
-const LAUNCH_SHIFT: u32 = 48;
+/// The bit of a fault's rank which says that its launch [is counted](Report::counted). The launch is above it.
+const COUNTED: u64 = 1 << 47;
 
 /// What a kernel can find wrong.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -86,7 +86,7 @@ impl Record {
             }),
             rank => {
                 let fault = match Fault::ALL[((rank >> INDEX_BITS & 6) | (rank & 1)) as usize] {
-                    Fault::OutOfRange if rank >> LAUNCH_SHIFT & 1 == 1 => Fault::TooLong,
+                    Fault::OutOfRange if rank & COUNTED != 0 => Fault::TooLong,
                     fault => fault,
                 };
                 Some(Finding::Fault(fault, rank >> 1 & ((1 << INDEX_BITS) - 1)))
@@ -100,25 +100,26 @@ impl Record {
 #[repr(C)]
 pub struct Report {
     record: u64,
-    launch: u16,
+    /// What the launch contributes to the upper half of a rank.
+    launch: u32,
 }
 
 impl Report {
     /// `launch` numbers the stream's launches since it last looked, so that the earliest fault wins.
-    /// It has 15 bits, and launches past those rank alike.
+    /// The last that fits, and all after it, rank alike.
     ///
     /// # Safety
     /// A [`Record`] and its flag stay at `record` while the launch runs.
     #[inline]
     pub unsafe fn new(record: u64, launch: u16) -> Self {
-        Self { record, launch: launch.clamp(1, u16::MAX / 2 - 1) << 1 }
+        Self { record, launch: u32::from(launch.clamp(1, u16::MAX - 1)) << 16 }
     }
 
     /// The same for a launch whose one segment is a counted input, so that a bad end is a bad count.
     ///
     /// Only the host looks at this, which spares every kernel the question.
     pub fn counted(self) -> Self {
-        Self { launch: self.launch | 1, ..self }
+        Self { launch: self.launch | (COUNTED >> 32) as u32, ..self }
     }
 
     /// The record's address.
@@ -134,7 +135,7 @@ impl Report {
         let launch = u64::from(self.launch);
         let kind = fault as u64;
         let index = index.min((1 << INDEX_BITS) - 1);
-        self.record_rank(launch << LAUNCH_SHIFT | (kind & 6) << INDEX_BITS | index << 1 | kind & 1);
+        self.record_rank(launch << 32 | (kind & 6) << INDEX_BITS | index << 1 | kind & 1);
     }
 
     /// [`raise`](Self::raise) for a bad segment.

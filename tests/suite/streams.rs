@@ -42,6 +42,17 @@ everywhere! {
         assert_eq!(stream.wait(), Err(Error::Overflow { index: 0 }));
     }
 
+    fn faults_stay_in_order_up_to_the_stated_number_of_launches(gpu) {
+        let (stream, x, mut out) = (gpu.stream().unwrap(), gpu.upload(&[u64::MAX; 4]).unwrap(), gpu.zeros(2).unwrap());
+        let (singles, bad) = (x.slice(..2).unwrap().rows(1).unwrap(), gpu.upload(&[9, 1, 2]).unwrap());
+        for _ in 0..scaled(gpu, 300, 65_532) {
+            stream.sum(singles, &mut out).unwrap();
+        }
+        stream.sum(x.rows(2).unwrap(), &mut out).unwrap();
+        stream.sum(x.segments(&bad), &mut out).unwrap();
+        assert_eq!(stream.wait(), Err(Error::Overflow { index: 0 }));
+    }
+
     /// Each step reads what the one before wrote, on one stream and then across several.
     fn results_feed_later_work_without_a_wait(gpu) {
         let len = scaled(gpu, 1 << 12, 1 << 24);
