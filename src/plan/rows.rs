@@ -16,10 +16,7 @@ const MOST_WARP_ROW_BYTES: usize = 24 << 10;
 const LEAST_BLOCK_ROW_BYTES: usize = 4 << 10;
 
 /// Up to this, a lane takes several rows at once, an item at a time.
-const TINY_ROW_BYTES: usize = 20;
-
-/// The same for items of 1 or 2 bytes, more of which would be left over around a packet.
-const TINY_ROW_BYTES_OF_SMALL_ITEMS: usize = 32;
+const TINY_ROW_BYTES: usize = 32;
 
 /// The same for columns. A thread with one such column has too little to pay for its start.
 const TINY_COLUMN_BYTES: usize = 40;
@@ -58,7 +55,8 @@ pub unsafe fn rows<S: Source, R: Reduction<S::Item, K>, K: Plain>(
         return Ok(());
     }
     let row_bytes = len * S::ITEM_BYTES;
-    let most = if S::ITEM_BYTES > 2 { TINY_ROW_BYTES } else { TINY_ROW_BYTES_OF_SMALL_ITEMS };
+    // The longest of them are two whole packets, which are the quicker way to a small result.
+    let most = TINY_ROW_BYTES - usize::from(S::ITEM_BYTES > 2 && size_of::<R::Output>() <= 8);
     // A lane waits in turn for each item that is in no packet, so few rows share those among spare lanes.
     let busy = call.info().multiprocessors as usize * WARPS_PER_MULTIPROCESSOR;
     let spare = if R::COMMUTATIVE { (busy * LANES / 2 / rows).min(LANES) } else { 0 };

@@ -93,6 +93,18 @@ everywhere! {
         }
     }
 
+    /// Their sum depends on the grouping, which must be the same in the last few.
+    fn equal_tiny_rows_have_equal_float_sums(gpu) {
+        let mut rng = rng();
+        for width in 3..=16 {
+            let row: Vec<_> = (0..width).map(|_| bf16::from_f32((rng.f32() - 0.5) * 2_f32.powi(rng.i32(0..30)))).collect();
+            let x = gpu.upload(&row.repeat(scaled(gpu, 3 << 9, 1 << 17))).unwrap();
+            let mut sums = gpu.sum(x.rows(width).unwrap()).unwrap().to_vec().unwrap();
+            sums.dedup();
+            assert_eq!(sums.len(), 1, "rows of {width} sum to {sums:?}");
+        }
+    }
+
     fn tiny_rows_are_not_read_past_the_end(gpu) {
         for (after, skew) in (0..9).flat_map(|after| (0..4).map(move |skew| (after, skew))) {
             let rows = scaled(gpu, 1 << 8, 1 << 17) + after;

@@ -11,9 +11,9 @@ use crate::thread::{Array, Source, Walk};
 use crate::unroll::{array_of, unroll};
 
 impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Task<S, R, K> {
-    /// Whether it may go by words. Some rows cannot, so the grouping must not show in a result.
+    /// Whether it may go by words.
     pub(super) const NARROW: bool =
-        S::ITEM_BYTES <= 2 && R::EXACT && tiny_per_lane::<R::Acc>() == MOST_PER_LANE;
+        S::ITEM_BYTES <= 2 && tiny_per_lane::<R::Acc>() == MOST_PER_LANE;
 
     /// Delivers the results of row `index` of `rows`, and of every 32nd after it that a lane takes.
     ///
@@ -37,7 +37,8 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Task<S, R, K> {
             while at < len {
                 let ahead: [_; MOST_PER_LANE] = array_of(|nth| walks[nth].look_ahead(at));
                 arch::issue_loads();
-                if at + N as u32 <= len {
+                // Some rows cannot go by words, so only an exact reduction may group its items in them.
+                if R::EXACT && at + N as u32 <= len {
                     unroll!(nth < MOST_PER_LANE => {
                         let packet = walks[nth].step::<N>(ahead[nth], at);
                         reduction.fold(&mut accs[nth], &Batch::of_one(packet))
@@ -45,7 +46,8 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Task<S, R, K> {
                 } else {
                     unroll!(nth < MOST_PER_LANE => {
                         let packet = walks[nth].step::<N>(ahead[nth], at);
-                        reduction.append(&mut accs[nth], self.fold_first(packet, len - at))
+                        let acc = accs[nth].filter(|_| at > 0);
+                        accs[nth] = Some(self.push_first(acc, packet, len - at))
                     });
                 }
                 at += N as u32;
@@ -54,12 +56,17 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Task<S, R, K> {
         }
     }
 
-    /// The summary of the first `count` items, which are some but not all.
+    /// Adds a packet's items one by one, but no more than `count`, which is not 0.
     #[inline]
-    fn fold_first<P: Packet<S::Item>>(&self, packet: P, count: u32) -> R::Acc {
-        let mut acc = self.job.0.map(packet.item(0), packet.offset());
-        unroll!(nth < P::LEN - 1 => if 0 < nth && (nth as u32) < count {
-            acc = self.job.0.push(acc, packet.item(nth), packet.offset() + nth as u64);
+    fn push_first<P: Packet<S::Item>>(&self, acc: Option<R::Acc>, packet: P, count: u32) -> R::Acc {
+        let (first, offset) = (packet.item(0), packet.offset());
+        let mut acc = match acc {
+            Some(acc) => self.job.0.push(acc, first, offset),
+            None => self.job.0.map(first, offset),
+        };
+        // An exact reduction never brings a full packet here.
+        unroll!(nth < P::LEN - R::EXACT as usize => if 0 < nth && (nth as u32) < count {
+            acc = self.job.0.push(acc, packet.item(nth), offset + nth as u64);
         });
         acc
     }

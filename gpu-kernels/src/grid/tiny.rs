@@ -6,7 +6,7 @@
 use super::Task;
 use super::range::or_zeroed;
 use crate::Plain;
-use crate::arch::WARP_LANES;
+use crate::arch::{self, WARP_LANES};
 use crate::ops::Reduction;
 use crate::thread::Source;
 use crate::unroll::array_of;
@@ -52,13 +52,15 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Task<S, R, K> {
     ) {
         let (reduction, count) = (&self.job.0, const { tiny_per_lane::<R::Acc>() });
         let load = |at: u32| -> [_; MOST_PER_LANE] {
-            array_of(|nth| match ranges[nth] {
+            let items = array_of(|nth| match ranges[nth] {
                 // SAFETY: the caller's promise.
                 Tiny { source, len, .. } if nth < count => unsafe {
                     advance(source, at.into(), down).read(at < len)
                 },
                 _ => MaybeUninit::uninit(),
-            })
+            });
+            arch::issue_loads();
+            items
         };
 
         let empty = reduction.empty();
