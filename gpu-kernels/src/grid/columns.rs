@@ -176,6 +176,7 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> Columns<S, R, K> {
                 // SAFETY: this block was the node's last to arrive.
                 *partial = unsafe { self.tree.get(child < end, self.partial(leaf, place)) };
             }
+            arch::issue_loads();
             for (nth, partial) in loaded.iter().enumerate() {
                 if child + (nth as u32) < end {
                     // SAFETY: it was wanted.

@@ -43,6 +43,10 @@ impl<const MAX: bool, const NAN: bool> Order<MAX, NAN> {
     /// The winner of a packet. Items of 8 and 16 bits go two to an instruction.
     #[inline]
     pub fn of_packet<T: Number, P: Packet<T>>(packet: P) -> T {
+        if !P::PACKED && !T::IS_FLOAT {
+            let extreme = |best: T::Wide, item: T, _| best.extreme::<MAX, NAN>(item.widen());
+            return T::narrow(packet.fold(|first, _| first.widen(), extreme));
+        }
         if size_of::<T>() > 2 || P::WORDS == 0 {
             return packet.fold(|first, _| first, |best, item, _| best.extreme::<MAX, NAN>(item));
         }

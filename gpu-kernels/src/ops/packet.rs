@@ -17,6 +17,10 @@ pub trait Packet<T>: Copy {
         _ => 0,
     };
 
+    /// Whether small items share registers, so that [`word`](Self::word) costs nothing.
+    #[doc(hidden)]
+    const PACKED: bool = true;
+
     /// The item at `index`. Panics unless that is below [`LEN`](Self::LEN).
     fn item(&self, index: usize) -> T;
 

@@ -1,18 +1,42 @@
 //! The source that runs down the rows of another.
 
 use super::Source;
-use super::array::Loaded;
 use super::raw::Raw;
-use crate::unroll::unroll;
+use crate::Plain;
+use crate::ops::Packet;
+use crate::unroll::array_of;
 use core::mem::MaybeUninit;
 
 /// The items below one position of `S`, as if they were consecutive.
 #[derive(Clone, Copy)]
 pub struct Column<S>(pub S);
 
+/// Items that were loaded one by one, each still in a register of its own.
+#[derive(Clone, Copy)]
+pub struct Gathered<T: Plain, const N: usize> {
+    items: [Raw<T, 1>; N],
+    offset: u64,
+}
+
+impl<T: Plain, const N: usize> Packet<T> for Gathered<T, N> {
+    const LEN: usize = N;
+    const PACKED: bool = false;
+
+    #[inline]
+    fn item(&self, index: usize) -> T {
+        // SAFETY: a packet that is looked at was loaded.
+        unsafe { self.items[index].item(0) }
+    }
+
+    #[inline]
+    fn offset(&self) -> u64 {
+        self.offset
+    }
+}
+
 impl<S: Source> Source for Column<S> {
     type Item = S::Item;
-    type Packet<const N: usize> = Loaded<S::Item, N>;
+    type Packet<const N: usize> = Gathered<S::Item, N>;
 
     const ITEM_BYTES: usize = S::ITEM_BYTES;
     /// Each item is a load of its own, so even a byte takes a register.
@@ -22,6 +46,7 @@ impl<S: Source> Source for Column<S> {
         _ => 1,
     };
     const ALIGNABLE: bool = true;
+    const SCATTERED: bool = true;
 
     #[inline]
     fn skip(self, items: u64) -> Self {
@@ -54,11 +79,18 @@ impl<S: Source> Source for Column<S> {
         wanted: bool,
         offset: u64,
     ) -> Self::Packet<N> {
-        let mut raw = Raw::uninit();
-        // SAFETY: the caller's promise; the item lies within `raw`.
-        unroll!(index < N => unsafe {
-            raw.set(index * size_of::<S::Item>(), self.skip(index as u64).read(wanted))
+        let items = array_of(|index| {
+            let mut raw = Raw::uninit();
+            // SAFETY: the caller's promise; the item fills `raw`.
+            unsafe { raw.set(0, self.skip(index as u64).read(wanted)) };
+            raw
         });
-        Loaded { raw, offset }
+        Gathered { items, offset }
+    }
+
+    #[inline]
+    unsafe fn prefetch(self, wanted: bool) {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.prefetch(wanted) }
     }
 }

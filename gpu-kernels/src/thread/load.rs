@@ -1,6 +1,6 @@
 //! Loading a batch of packets, with all the loads in flight together.
 
-use super::Source;
+use super::{LINE_BYTES, Source};
 use crate::arch;
 use crate::ops::{BATCH_PACKETS, Batch};
 use crate::unroll::unroll;
@@ -46,9 +46,14 @@ pub unsafe fn load_batch<S: Source, const N: usize, const ALIGNED: bool>(
         let ahead = nth as u32 * stride;
         let items = u64::from(ahead) * N as u64;
         present[nth] = nth == 0 || ahead < left;
+        // Loading the first packet again costs less than a condition on each item's load.
+        let (wanted, skipped) = match const { S::SCATTERED } {
+            true => (true, u64::from(if present[nth] { ahead * N as u32 } else { 0 })),
+            false => (present[nth], items),
+        };
         // SAFETY: the caller's promise; a batch never shows a packet that is not present.
-        packets[nth]
-            .write(unsafe { source.skip(items).load::<N, ALIGNED>(present[nth], offset + items) });
+        let packet = unsafe { source.skip(skipped).load::<N, ALIGNED>(wanted, offset + items) };
+        packets[nth].write(packet);
     });
     arch::issue_loads();
     // SAFETY: every present packet was written.
@@ -99,4 +104,21 @@ pub unsafe fn load_adjacent<S: Source, const N: usize>(
         }
         load_batch_anywhere::<S, N>(source, offset, 1, left)
     }
+}
+
+/// Asks for the batch `ahead` packets further on, where neighbouring threads load neighbouring bytes.
+///
+/// Such loads alone keep too little in flight. A request fetches a whole line, and more than one for a
+/// line only keeps the cache busy, so one thread in several asks, each for another item of its batch.
+///
+/// # Safety
+/// As for [`load_batch`].
+#[inline]
+pub unsafe fn prefetch_scattered_bytes<S: Source>(source: S, ahead: u32, stride: u32, left: u32) {
+    let (thread, spacing) = (arch::thread_index()[0], LINE_BYTES / S::BATCH_ITEMS as u32);
+    let (nth, packets, items) = (thread / spacing, S::BATCH_PACKETS as u32, S::PACKET_ITEMS as u32);
+    let packet = ahead + nth % packets * stride;
+    let item = source.skip(u64::from(packet) * u64::from(items) + u64::from(nth / packets % items));
+    // SAFETY: the caller's promise.
+    unsafe { item.prefetch(thread.is_multiple_of(spacing) && packet < left) }
 }

@@ -1,7 +1,9 @@
 //! One thread's share of a range of items: the inner loop of every reduction kernel.
 
 use super::Source;
-use super::load::{load_adjacent, load_batch, load_batch_anywhere, with_packet_items};
+use super::load::{
+    load_adjacent, load_batch, load_batch_anywhere, prefetch_scattered_bytes, with_packet_items,
+};
 use crate::Plain;
 use crate::ops::{BinaryOp, Reduction, Redux};
 use crate::unroll::unroll;
@@ -119,7 +121,9 @@ impl<T: Plain, R: Reduction<T, K>, K: Plain> Job<T, R, K> {
             let (from, offset, left) = (source.skip(index), offset + index, packets - packet);
             // SAFETY: `left` packets from there lie below `len`, and peeling has aligned them.
             unsafe {
-                if const { size_of::<R::Acc>() > PREFETCHING_BYTES } {
+                if const { S::SCATTERED && S::ITEM_BYTES == 1 } {
+                    prefetch_scattered_bytes(from, threads * batch_packets, stride, left);
+                } else if const { !S::SCATTERED && size_of::<R::Acc>() > PREFETCHING_BYTES } {
                     unroll!(nth < S::BATCH_PACKETS => {
                         let ahead = threads * batch_packets + nth as u32 * stride;
                         from.skip(u64::from(ahead) * u64::from(packet_items)).prefetch(ahead < left)

@@ -44,6 +44,8 @@ pub trait Source: Plain {
     const PACKET_ITEMS: usize;
     /// Whether skipping fewer items than a packet always reaches an aligned one.
     const ALIGNABLE: bool = false;
+    /// Whether each item takes a load of its own.
+    const SCATTERED: bool = false;
     /// The packets in a full batch.
     const BATCH_PACKETS: usize = match BATCH_BYTES / (Self::PACKET_ITEMS * Self::ITEM_BYTES) {
         0 => 1,
