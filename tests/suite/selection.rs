@@ -40,6 +40,15 @@ everywhere! {
         }
     }
 
+    /// A warp has 1,984 bytes, and loads a little more if the input goes on.
+    fn nothing_is_read_past_the_end(gpu) {
+        for (after, skew) in (0..18).flat_map(|after| [0, 1, 15].map(|skew| (after, skew))) {
+            let items: Vec<u8> = (0..skew + 2 * 1984 + after).map(|at| (at % 251) as u8).collect();
+            let x = gpu.upload(&items).unwrap();
+            assert_items(&gpu.unique(x.slice(skew..).unwrap(), Equality).unwrap().to_vec().unwrap(), &items[skew..]);
+        }
+    }
+
     fn the_first_match_wins_wherever_the_others_are(gpu) {
         let len = scaled(gpu, 400_000, 50_000_000);
         let (zeros, mut x) = (gpu.zeros::<u8>(len).unwrap(), gpu.zeros::<u8>(len).unwrap());

@@ -4,8 +4,9 @@ use super::Stage;
 use super::strip::Strip;
 use super::tray::Window;
 use crate::Plain;
-use crate::arch::{self, Space};
+use crate::arch::{self, Space, WARP_LANES};
 use crate::grid::store;
+use crate::ops::Sum;
 use crate::report::{Fault, Report};
 
 /// How much room the outputs have, and where their count goes.
@@ -18,21 +19,22 @@ pub struct Compaction {
 }
 
 impl Compaction {
-    /// The part of an output with a result for each marked item of a stretch.
+    /// The part of an output with a result for each marked item of a stretch, after `earlier` ones.
     #[inline]
-    pub(super) fn window<T>(self, output: u64, ranks: Ranks) -> Window {
+    pub(super) fn window<T>(self, output: u64, earlier: u64, marks: Marks) -> Window {
         Window {
-            address: output.wrapping_add(ranks.earlier.wrapping_mul(size_of::<T>() as u64)),
-            ranks: 0..self.room.saturating_sub(ranks.earlier).min(ranks.count.into()) as u32,
+            address: output.wrapping_add(earlier.wrapping_mul(size_of::<T>() as u64)),
+            ranks: 0..self.room.saturating_sub(earlier).min(marks.count.into()) as u32,
         }
     }
 
     /// The part of an output with a result for the run before each head. The first head has none.
     #[inline]
-    pub(super) fn closing_window<T>(self, output: u64, ranks: Ranks) -> Window {
+    pub(super) fn closing_window<T>(self, output: u64, earlier: u64, marks: Marks) -> Window {
         let shifted = Self { room: self.room + 1, ..self };
-        let mut window = shifted.window::<T>(output.wrapping_sub(size_of::<T>() as u64), ranks);
-        window.ranks.start = (ranks.earlier == 0).into();
+        let mut window =
+            shifted.window::<T>(output.wrapping_sub(size_of::<T>() as u64), earlier, marks);
+        window.ranks.start = (earlier == 0).into();
         window
     }
 
@@ -62,28 +64,37 @@ impl Compaction {
     }
 }
 
-/// Where a strip's marked items stand among all.
+/// The items of a strip that have a result of their own, and where those stand in the stretch.
 #[derive(Clone, Copy)]
-pub struct Ranks {
-    /// How many come before the stretch.
-    earlier: u64,
+pub struct Marks {
+    /// A bit for each.
+    pub bits: u32,
+    /// How many the lanes below have.
+    pub below: u32,
     /// How many the stretch has.
-    count: u32,
-    /// How many of those come before the strip.
-    pub own: u32,
+    pub count: u32,
 }
 
-impl Ranks {
-    /// All lanes call it, with the number of marked items `before` their strips.
+impl Marks {
+    /// Marks each item that lies in the input and passes `test`, which is given its number. All lanes
+    /// call it.
     #[inline]
-    pub fn new<G: Stage>(strip: &Strip<G>, marks: u32, before: u64) -> Self {
-        let earlier = strip.warp.shuffle(before, 0);
-        let own = before.wrapping_sub(earlier) as u32;
-        Self { earlier, count: strip.warp.shuffle(own + marks.count_ones(), strip.busy() - 1), own }
+    pub fn new<G: Stage>(strip: &Strip<G>, test: impl Fn(usize) -> bool) -> Self {
+        let mut bits = 0;
+        for nth in 0..Strip::<G>::ITEMS {
+            bits |= u32::from(test(nth)) << nth;
+        }
+        let present = strip.stretch.saturating_sub(strip.place()).min(Strip::<G>::ITEMS as u32);
+        // Kept as one word, and not as the many tests that it came from.
+        let bits = arch::pin(bits & !(u32::MAX << present));
+        let scanned = strip.warp.inclusive_scan(bits.count_ones(), Sum);
+        let count = strip.warp.shuffle(scanned, WARP_LANES - 1);
+        Self { bits, below: scanned - bits.count_ones(), count }
     }
-}
 
-#[inline]
-pub fn is_marked(marks: u32, nth: usize) -> bool {
-    marks & 1 << nth != 0
+    /// Whether the `nth` item is marked.
+    #[inline]
+    pub fn has(self, nth: usize) -> bool {
+        self.bits & 1 << nth != 0
+    }
 }

@@ -6,6 +6,7 @@
 use super::Stage;
 use crate::arch::{self, Space, WARP_LANES};
 use crate::thread::{Arrays, Source};
+use crate::unroll::unroll;
 use crate::warp::Warp;
 use core::marker::PhantomData;
 
@@ -104,16 +105,23 @@ impl<G: Stage> Desk<G> {
         })
     }
 
-    /// Copies in the `items` at `start`.
+    /// Copies in the `items` at `start`, of the `len` in `source`.
     ///
     /// # Safety
     /// They lie in `source` and fit, and all lanes call it.
     #[inline]
-    pub unsafe fn fill(&self, warp: Warp, source: G::Source, start: u64, items: u32) {
+    pub unsafe fn fill(&self, warp: Warp, source: G::Source, start: u64, items: u32, len: u64) {
         if !Self::EXISTS {
             return;
         }
-        for round in 0..arch::pin(items.div_ceil(Self::STRETCH)) {
+        let inside = start > 0 && start + u64::from(ROUNDS * Self::STRETCH + 16) <= len;
+        if inside {
+            // SAFETY: the caller's promise, and there is input on both sides.
+            unroll!(round < ROUNDS as usize => unsafe {
+                self.fill_inside(warp, source.skip(start), round as u32)
+            });
+        }
+        for round in 0..arch::pin(if inside { 0 } else { items.div_ceil(Self::STRETCH) }) {
             let first = start + u64::from(round * Self::STRETCH);
             let count = (items - round * Self::STRETCH).min(Self::STRETCH);
             let behind = u32::from(G::LOOKS_BEHIND && first > 0);
@@ -127,6 +135,23 @@ impl<G: Stage> Desk<G> {
         arch::wait_for_copies();
         warp.sync();
     }
+
+    /// Starts copying a round's full stretch in whole vectors, which spares the work at its ends.
+    ///
+    /// The bytes that this copies too many are never used, so a scan in place may be writing them.
+    ///
+    /// # Safety
+    /// As for [`fill`](Self::fill), and 16 items on each side of the stretch lie in the input too.
+    #[inline]
+    unsafe fn fill_inside(&self, warp: Warp, first: G::Source, round: u32) {
+        self.shelf(round, first.skip((round * Self::STRETCH).into()), |to, from, item_bytes| {
+            let behind = u32::from(G::LOOKS_BEHIND) * item_bytes;
+            let (skew, least) = ((to - behind) % 16, behind + Self::STRETCH * item_bytes);
+            let (to, from) = (to - behind - skew, from - u64::from(behind + skew));
+            // SAFETY: the caller's promise, and the shelf's margins have room.
+            unsafe { start_vectors(warp.lane(), to, from, least + skew, least + 15) }
+        });
+    }
 }
 
 /// Starts a lane's part of a warp's copy between addresses that are equal modulo 16.
@@ -138,14 +163,7 @@ unsafe fn start_copies(lane: u32, to: u32, from: u64, bytes: u32, most: u32) {
     let tail = head + (bytes - head) / 16 * 16;
     // SAFETY: the caller's promise. Each byte is one lane's.
     unsafe {
-        let own = head + 16 * lane;
-        let (own_to, own_from, left) = (to + own, from + u64::from(own), tail as i32 - own as i32);
-        for nth in 0..most.div_ceil(16 * WARP_LANES) {
-            let ahead = nth * 16 * WARP_LANES;
-            if (ahead as i32) < left {
-                arch::start_copy::<16>(own_to + ahead, own_from + u64::from(ahead));
-            }
-        }
+        start_vectors(lane, to + head, from + u64::from(head), tail - head, most);
         // Half the lanes take what is left at each end.
         let (first, end) = if lane < 16 { (0, head) } else { (tail, bytes) };
         let in_words = (to | bytes).is_multiple_of(4);
@@ -155,6 +173,19 @@ unsafe fn start_copies(lane: u32, to: u32, from: u64, bytes: u32, most: u32) {
         } else if at < end {
             let byte = arch::read::<u8>(Space::Global, from + u64::from(at));
             arch::write(Space::Shared, (to + at).into(), byte);
+        }
+    }
+}
+
+/// The same for each vector that starts within `bytes`, between addresses that are multiples of 16.
+#[inline]
+unsafe fn start_vectors(lane: u32, to: u32, from: u64, bytes: u32, most: u32) {
+    let (to, from) = (to + 16 * lane, from + u64::from(16 * lane));
+    for nth in 0..most.div_ceil(16 * WARP_LANES) {
+        let ahead = nth * 16 * WARP_LANES;
+        if ahead + 16 * (lane % WARP_LANES) < bytes {
+            // SAFETY: the caller's promise. Each vector is one lane's.
+            unsafe { arch::start_copy::<16>(to + ahead, from + u64::from(ahead)) };
         }
     }
 }

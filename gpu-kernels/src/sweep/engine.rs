@@ -4,22 +4,22 @@ use super::chain::{Chain, Notes};
 use super::desk::{Desk, ROUNDS};
 use super::strip::Strip;
 use super::{Extent, Stage};
-use crate::arch::{self, Shuffle, WARP_LANES};
+use crate::arch::{self, WARP_LANES};
 use crate::block::Block;
 use crate::grid::or_zeroed;
 use crate::kernel::Kernel;
 use crate::ops::BinaryOp;
 use crate::report::Report;
-use crate::thread::Source;
+use crate::thread::{Arrays, LINE_BYTES, Source};
 use crate::warp::Warp;
-use core::mem::MaybeUninit;
 
 /// The threads in a block of [`Sweep`].
 pub const SWEEP_THREADS: u32 = 256;
 
 const WARPS: u32 = SWEEP_THREADS / WARP_LANES;
 
-/// The tiles that are asked for before earlier work ends. More would only keep the cache busy.
+/// The tiles that are asked for before earlier work ends. More would only keep the cache busy, unless
+/// the stage [is dense](Stage::DENSE).
 const EARLY_TILES: u32 = 128;
 
 /// The kernel. A block takes one tile, and each of its warps consecutive stretches of that.
@@ -40,14 +40,6 @@ impl<G: Stage> BinaryOp<G::Carry> for Combine<G> {
     fn apply(&self, a: G::Carry, b: G::Carry) -> G::Carry {
         self.0.combine(a, b)
     }
-}
-
-/// What a lane remembers of its strip while the tile waits.
-#[derive(Clone, Copy)]
-struct Summary<Carry: Copy> {
-    marks: u32,
-    /// The combination of the stretch's strips up to and including this one, if it has items.
-    scanned: MaybeUninit<Carry>,
 }
 
 impl<G: Stage> Sweep<G> {
@@ -72,38 +64,15 @@ impl<G: Stage> Sweep<G> {
         Self { stage, extent, scratch, report }
     }
 
-    #[inline]
-    fn summarise(&self, strip: &Strip<G>) -> Summary<G::Carry> {
-        let marks = self.stage.marks(strip);
-        let own = or_zeroed(strip.has(0).then(|| self.stage.summarise(strip, marks)));
-        let (lanes, op) = (strip.warp.lanes(), Combine(self.stage));
-        // SAFETY: the lanes with items come first.
-        let scanned = unsafe { lanes.scan_first(own, strip.has(0), WARP_LANES, &op) };
-        Summary { marks, scanned }
-    }
-
-    /// Adds the summary of the strips up to a lane's to what came `before` their stretch.
+    /// Adds the summary of a stretch to what came `before` it.
     ///
     /// # Safety
-    /// `scanned` is that of a lane with items.
+    /// As for [`Stage::carry`].
     #[inline]
-    unsafe fn after(&self, before: Option<G::Carry>, scanned: MaybeUninit<G::Carry>) -> G::Carry {
+    unsafe fn after(&self, before: Option<G::Carry>, strip: &Strip<G>, memo: G::Memo) -> G::Carry {
         // SAFETY: the caller's promise.
-        let later = unsafe { scanned.assume_init() };
+        let later = unsafe { self.stage.carry(strip, memo) };
         before.map_or(later, |before| self.stage.combine(before, later))
-    }
-
-    /// [`after`](Self::after) for the whole stretch.
-    #[inline]
-    fn after_stretch(
-        &self,
-        before: Option<G::Carry>,
-        strip: &Strip<G>,
-        summary: Summary<G::Carry>,
-    ) -> G::Carry {
-        let last = Shuffle::lane(strip.busy() - 1);
-        // SAFETY: that lane has items.
-        unsafe { self.after(before, strip.warp.lanes().shuffle_maybe(summary.scanned, last)) }
     }
 }
 
@@ -116,17 +85,25 @@ impl<G: Stage> Kernel for Sweep<G> {
     #[inline]
     fn warm_up(&self) {
         let tile = arch::block_index()[0];
-        for round in 0..if tile < EARLY_TILES { ROUNDS } else { 0 } {
-            let strip = (tile * ROUNDS + round) * SWEEP_THREADS + arch::thread_index()[0];
-            let offset = u64::from(strip * Strip::<G>::ITEMS as u32);
-            // SAFETY: it is within the input.
-            unsafe { self.stage.source().skip(offset).prefetch(offset < self.extent.len) };
+        // A counted input may be far shorter than its room.
+        if tile >= EARLY_TILES && !(G::DENSE && self.extent.count == 0) {
+            return;
         }
+        let start = u64::from(tile) * Self::TILE;
+        let items = self.extent.len.saturating_sub(start).min(Self::TILE) as u32;
+        self.stage.source().skip(start).relocate(&mut |address, item_bytes| {
+            for nth in 0..(Self::TILE as u32 * item_bytes).div_ceil(SWEEP_THREADS * LINE_BYTES) {
+                let at = (nth * SWEEP_THREADS + arch::thread_index()[0]) * LINE_BYTES;
+                // SAFETY: it is within the input.
+                unsafe { arch::prefetch(at < items * item_bytes, address + u64::from(at)) };
+            }
+            address
+        });
     }
 
     #[inline]
     fn run(&self) {
-        const { assert!(ROUNDS == 2, "a lane keeps a first and a last summary") };
+        const { assert!(ROUNDS == 2, "a lane keeps a first and a last memo") };
         let (stage, source, shared) = (&self.stage, self.stage.source(), arch::dynamic_shared().0);
         // SAFETY: the constructor's promise. All threads take the same branches around collectives.
         unsafe {
@@ -145,32 +122,28 @@ impl<G: Stage> Kernel for Sweep<G> {
             let start = tile_start + u64::from(index * Self::WARP_ITEMS);
             let items = tile_items.saturating_sub(index * Self::WARP_ITEMS).min(Self::WARP_ITEMS);
             let desk = Desk::new(shared as u32 + Self::NOTES_BYTES, index);
-            desk.fill(warp, source, start, items);
+            desk.fill(warp, source, start, items, len);
 
             // The loops stay rolled, which halves the code.
             let rounds = arch::pin(items.div_ceil(Desk::<G>::STRETCH));
-            let nothing = Summary { marks: 0, scanned: MaybeUninit::zeroed() };
-            let (mut first, mut last, mut total) = (nothing, nothing, None);
+            let (mut first, mut last, mut total) = (or_zeroed(None), or_zeroed(None), None);
             for round in 0..rounds {
                 let strip = Strip::load(warp, &desk, source, (start, items), round);
-                last = self.summarise(&strip);
+                let memo = *last.write(stage.summarise(&strip));
                 first = if round == 0 { last } else { first };
-                total = Some(self.after_stretch(total, &strip, last));
+                total = Some(self.after(total, &strip, memo));
             }
 
             let totals = (or_zeroed(total), tile_items.div_ceil(Self::WARP_ITEMS));
             let mut before = chain.look_back(block, warp, totals, &Combine(*stage), self.report);
 
             for round in 0..rounds {
-                let summary = if round == 0 { first } else { last };
-                let (below, exists) = warp.lanes().below(summary.scanned, 1);
+                let memo = if round == 0 { first } else { last }.assume_init();
                 let strip = Strip::load(warp, &desk, source, (start, items), round);
-                let follows = exists & strip.has(0);
-                let own_before = if follows { Some(self.after(before, below)) } else { before };
-                before = Some(self.after_stretch(before, &strip, summary));
+                let after = self.after(before, &strip, memo);
                 // The results will overwrite the items.
                 warp.sync();
-                stage.emit(&strip, summary.marks, own_before, self.report);
+                stage.emit(&strip, memo, before.replace(after), self.report);
             }
             if warp.lane() == 0 && items > 0 && start + u64::from(items) == len {
                 stage.finish(len, before, self.report);

@@ -1,11 +1,12 @@
 //! Finding runs of equal keys, and their lengths.
 
-use super::compaction::Ranks;
+use super::compaction::Marks;
 use super::strip::Strip;
 use super::{Compaction, Stage};
 use crate::Plain;
+use crate::arch::WARP_LANES;
 use crate::instance::{fingerprint, mix};
-use crate::ops::{InequalityWrapper, Predicate};
+use crate::ops::{InequalityWrapper, Max, Predicate};
 use crate::report::Report;
 use crate::thread::{Array, Source};
 use core::mem;
@@ -22,36 +23,34 @@ pub struct Keys<Key, Eq> {
 }
 
 impl<Key: Plain, Eq: Predicate<(Key, Key)>> Keys<Key, Eq> {
-    /// A bit for each item of the strip that begins a run.
+    /// The items that begin a run. All lanes call it.
     #[inline]
     pub(super) fn heads<G: Stage>(
         &self,
         strip: &Strip<G>,
         key: impl Fn(<G::Source as Source>::Item) -> Key,
-    ) -> u32 {
-        strip.marks(|nth| {
+    ) -> Marks {
+        Marks::new(strip, |nth| {
             self.differ.test((key(strip.before(nth)), key(strip.item(nth))))
                 | (nth == 0 && strip.offset(0) == 0)
         })
     }
 
-    /// Writes the `key` of each head, and gives their ranks.
+    /// Writes the `key` of each head.
     ///
     /// # Safety
-    /// As for [`Stage::emit`], with the number of heads `before` the strip.
+    /// As for [`Stage::emit`], with the number of heads `before` the stretch.
     #[inline]
     pub(super) unsafe fn write<G: Stage<First = Key>>(
         &self,
         strip: &Strip<G>,
-        heads: u32,
+        heads: Marks,
         before: u64,
         key: impl Fn(usize) -> Key,
-    ) -> Ranks {
-        let ranks = Ranks::new(strip, heads, before);
-        let keys = strip.tray(self.compaction.window::<Key>(self.output, ranks));
+    ) {
+        let keys = strip.tray(self.compaction.window::<Key>(self.output, before, heads));
         // SAFETY: the caller's promise.
-        unsafe { keys.gather(strip, heads, ranks.own, key) };
-        ranks
+        unsafe { keys.gather(strip, heads, key) };
     }
 }
 
@@ -62,6 +61,7 @@ impl<Key: Plain, Eq: Predicate<(Key, Key)>> Stage for Keys<Key, Eq> {
     type Second = ();
     /// How many heads there are.
     type Carry = u64;
+    type Memo = Marks;
 
     const LAYOUT: u64 = mix(fingerprint::<Key>(), fingerprint::<Eq>());
     const LOOKS_BEHIND: bool = true;
@@ -72,13 +72,13 @@ impl<Key: Plain, Eq: Predicate<(Key, Key)>> Stage for Keys<Key, Eq> {
     }
 
     #[inline]
-    fn marks(&self, strip: &Strip<Self>) -> u32 {
+    unsafe fn summarise(&self, strip: &Strip<Self>) -> Marks {
         self.heads(strip, |key| key)
     }
 
     #[inline]
-    fn summarise(&self, _: &Strip<Self>, heads: u32) -> u64 {
-        heads.count_ones().into()
+    unsafe fn carry(&self, _: &Strip<Self>, heads: Marks) -> u64 {
+        heads.count.into()
     }
 
     #[inline]
@@ -87,7 +87,7 @@ impl<Key: Plain, Eq: Predicate<(Key, Key)>> Stage for Keys<Key, Eq> {
     }
 
     #[inline]
-    unsafe fn emit(&self, strip: &Strip<Self>, heads: u32, before: Option<u64>, _: Report) {
+    unsafe fn emit(&self, strip: &Strip<Self>, heads: Marks, before: Option<u64>, _: Report) {
         // SAFETY: the caller's promise.
         unsafe { self.write(strip, heads, before.unwrap_or(0), |nth| strip.item(nth)) };
     }
@@ -114,6 +114,8 @@ impl<Key: Plain, Eq: Predicate<(Key, Key)>> Stage for EncodeStage<Key, Eq> {
     type Second = u64;
     /// How many heads there are, and the offset of the latest.
     type Carry = (u64, u64);
+    /// The heads, and the position in the stretch of the latest one up to the strip's end, or 0.
+    type Memo = (Marks, u32);
 
     const LAYOUT: u64 = Keys::<Key, Eq>::LAYOUT;
     const LOOKS_BEHIND: bool = true;
@@ -124,13 +126,15 @@ impl<Key: Plain, Eq: Predicate<(Key, Key)>> Stage for EncodeStage<Key, Eq> {
     }
 
     #[inline]
-    fn marks(&self, strip: &Strip<Self>) -> u32 {
-        self.keys.heads(strip, |key| key)
+    unsafe fn summarise(&self, strip: &Strip<Self>) -> Self::Memo {
+        let heads = self.keys.heads(strip, |key| key);
+        let latest = heads.bits.checked_ilog2().map_or(0, |nth| strip.place() + nth);
+        (heads, strip.warp.inclusive_scan(latest, Max))
     }
 
     #[inline]
-    fn summarise(&self, strip: &Strip<Self>, heads: u32) -> (u64, u64) {
-        (heads.count_ones().into(), strip.offset((heads | 1).ilog2() as usize))
+    unsafe fn carry(&self, strip: &Strip<Self>, (heads, latest): Self::Memo) -> (u64, u64) {
+        (heads.count.into(), strip.start + u64::from(strip.warp.shuffle(latest, WARP_LANES - 1)))
     }
 
     #[inline]
@@ -139,16 +143,23 @@ impl<Key: Plain, Eq: Predicate<(Key, Key)>> Stage for EncodeStage<Key, Eq> {
     }
 
     #[inline]
-    unsafe fn emit(&self, strip: &Strip<Self>, heads: u32, before: Option<(u64, u64)>, _: Report) {
-        let (runs, latest) = before.unwrap_or_default();
+    unsafe fn emit(
+        &self,
+        strip: &Strip<Self>,
+        (heads, latest): Self::Memo,
+        before: Option<(u64, u64)>,
+        _: Report,
+    ) {
+        let (runs, earlier) = before.unwrap_or_default();
+        let below = strip.warp.lanes().previous(latest).filter(|_| heads.below > 0);
+        let latest = below.map_or(earlier, |place| strip.start + u64::from(place));
+        // Counted from the strip, offsets are constants.
+        let mut latest = latest.wrapping_sub(strip.offset(0));
+        let lengths = self.keys.compaction.closing_window::<u64>(self.lengths, runs, heads);
         // SAFETY: the caller's promise. Each head writes its own key, and the length of the run before.
         unsafe {
-            let ranks = self.keys.write(strip, heads, runs, |nth| strip.item(nth));
-            let lengths =
-                strip.tray(self.keys.compaction.closing_window::<u64>(self.lengths, ranks));
-            // Counted from the strip, offsets are constants.
-            let mut latest = latest.wrapping_sub(strip.offset(0));
-            lengths.gather(strip, heads, ranks.own, |nth| {
+            self.keys.write(strip, heads, runs, |nth| strip.item(nth));
+            strip.tray(lengths).gather(strip, heads, |nth| {
                 (nth as u64).wrapping_sub(mem::replace(&mut latest, nth as u64))
             });
         }

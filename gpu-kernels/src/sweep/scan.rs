@@ -4,10 +4,12 @@ use super::Stage;
 use super::strip::Strip;
 use super::tray::Window;
 use crate::Plain;
-use crate::grid::{Task, store};
+use crate::arch::WARP_LANES;
+use crate::grid::{Task, or_zeroed, store};
 use crate::ops::Reduction;
 use crate::report::{Fault, Report};
 use crate::thread::{Arrays, Job};
+use core::mem::MaybeUninit;
 
 /// Writes, for each item, the result of the reduction over the items up to it.
 #[derive(Clone, Copy)]
@@ -46,8 +48,11 @@ impl<S: Arrays, R: Reduction<S::Item, K>, K: Plain> Stage for ScanStage<S, R, K>
     type First = R::Output;
     type Second = ();
     type Carry = R::Acc;
+    /// The summary of the stretch up to the end of a strip that has items.
+    type Memo = MaybeUninit<R::Acc>;
 
     const LAYOUT: u64 = Task::<S, R, K>::LAYOUT;
+    const DENSE: bool = true;
 
     #[inline]
     fn source(&self) -> S {
@@ -55,14 +60,24 @@ impl<S: Arrays, R: Reduction<S::Item, K>, K: Plain> Stage for ScanStage<S, R, K>
     }
 
     #[inline]
-    fn summarise(&self, strip: &Strip<Self>, _: u32) -> R::Acc {
-        let mut acc = self.own(strip, 0);
-        for nth in 1..Strip::<Self>::ITEMS {
-            if strip.has(nth) {
-                acc = self.combine(acc, self.own(strip, nth));
+    unsafe fn summarise(&self, strip: &Strip<Self>) -> Self::Memo {
+        let own = or_zeroed(strip.has(0).then(|| {
+            let mut acc = self.own(strip, 0);
+            for nth in 1..Strip::<Self>::ITEMS {
+                if strip.has(nth) {
+                    acc = self.combine(acc, self.own(strip, nth));
+                }
             }
-        }
-        acc
+            acc
+        }));
+        // SAFETY: the lanes with items come first.
+        unsafe { strip.warp.lanes().scan_first(own, strip.has(0), WARP_LANES, &self.job) }
+    }
+
+    #[inline]
+    unsafe fn carry(&self, strip: &Strip<Self>, scanned: Self::Memo) -> R::Acc {
+        // SAFETY: that lane has items.
+        unsafe { strip.of_last(scanned).assume_init() }
     }
 
     #[inline]
@@ -71,7 +86,14 @@ impl<S: Arrays, R: Reduction<S::Item, K>, K: Plain> Stage for ScanStage<S, R, K>
     }
 
     #[inline]
-    unsafe fn emit(&self, strip: &Strip<Self>, _: u32, before: Option<R::Acc>, report: Report) {
+    unsafe fn emit(
+        &self,
+        strip: &Strip<Self>,
+        scanned: Self::Memo,
+        before: Option<R::Acc>,
+        report: Report,
+    ) {
+        let (below, exists) = strip.warp.lanes().below(scanned, 1);
         let results =
             strip.tray(Window { address: self.address(strip.start), ranks: 0..strip.stretch });
         let mut overflowed = 0_u32;
@@ -88,6 +110,8 @@ impl<S: Arrays, R: Reduction<S::Item, K>, K: Plain> Stage for ScanStage<S, R, K>
             inclusive
         };
         if strip.has(0) {
+            // SAFETY: the lanes with items come first.
+            let before = self.after(before, exists.then(|| unsafe { below.assume_init() }));
             let (before, own) =
                 (self.after(self.initial, before).or(self.job.0.empty()), self.own(strip, 0));
             let mut acc = put(

@@ -1,6 +1,6 @@
 //! Keeping some items, in order.
 
-use super::compaction::Ranks;
+use super::compaction::Marks;
 use super::strip::Strip;
 use super::{Compaction, Stage};
 use crate::Plain;
@@ -60,6 +60,7 @@ impl<S: Arrays, C: Chooser<S::Item>> Stage for SelectStage<S, C> {
     type Second = ();
     /// How many were kept.
     type Carry = u64;
+    type Memo = Marks;
 
     const LAYOUT: u64 = mix(fingerprint::<S::Item>(), fingerprint::<C>());
 
@@ -69,13 +70,13 @@ impl<S: Arrays, C: Chooser<S::Item>> Stage for SelectStage<S, C> {
     }
 
     #[inline]
-    fn marks(&self, strip: &Strip<Self>) -> u32 {
-        strip.marks(|nth| self.chooser.choose(strip.item(nth)).1)
+    unsafe fn summarise(&self, strip: &Strip<Self>) -> Marks {
+        Marks::new(strip, |nth| self.chooser.choose(strip.item(nth)).1)
     }
 
     #[inline]
-    fn summarise(&self, _: &Strip<Self>, marks: u32) -> u64 {
-        marks.count_ones().into()
+    unsafe fn carry(&self, _: &Strip<Self>, marks: Marks) -> u64 {
+        marks.count.into()
     }
 
     #[inline]
@@ -84,12 +85,11 @@ impl<S: Arrays, C: Chooser<S::Item>> Stage for SelectStage<S, C> {
     }
 
     #[inline]
-    unsafe fn emit(&self, strip: &Strip<Self>, marks: u32, before: Option<u64>, _: Report) {
-        let ranks = Ranks::new(strip, marks, before.unwrap_or(0));
-        let kept = strip.tray(self.compaction.window::<C::Kept>(self.output, ranks));
+    unsafe fn emit(&self, strip: &Strip<Self>, marks: Marks, before: Option<u64>, _: Report) {
+        let window = self.compaction.window::<C::Kept>(self.output, before.unwrap_or(0), marks);
         // SAFETY: the caller's promise.
         unsafe {
-            kept.gather(strip, marks, ranks.own, |nth| self.chooser.choose(strip.item(nth)).0)
+            strip.tray(window).gather(strip, marks, |nth| self.chooser.choose(strip.item(nth)).0)
         };
     }
 

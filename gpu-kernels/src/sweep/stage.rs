@@ -7,7 +7,7 @@ use crate::thread::Arrays;
 
 /// What a sweep scans, and what it writes.
 ///
-/// Each lane first summarises its strip. Once it knows what came before that, it emits the results.
+/// A warp first summarises its stretch. Once it knows what came before that, it emits the results.
 pub trait Stage: Plain {
     /// What is read.
     type Source: Arrays;
@@ -15,33 +15,38 @@ pub trait Stage: Plain {
     type First: Plain;
     /// The same for the second output, or `()`.
     type Second: Plain;
-    /// The summary of a strip or more.
+    /// The summary of a stretch or more.
     type Carry: Plain;
+    /// What a lane remembers of its strip, and of those below it, while the tile waits.
+    type Memo: Copy;
 
     /// The fingerprint of the types that it reads and writes.
     const LAYOUT: u64;
     /// Whether it compares each item with the one before.
     const LOOKS_BEHIND: bool = false;
+    /// Whether every item has a result. Reads then queue behind writes, and gain from an early start.
+    const DENSE: bool = false;
 
     fn source(&self) -> Self::Source;
 
-    /// A bit for each item of the strip that has a result of its own, where only some do.
-    #[inline]
-    fn marks(&self, _strip: &Strip<Self>) -> u32 {
-        0
-    }
+    /// # Safety
+    /// All lanes call it.
+    unsafe fn summarise(&self, strip: &Strip<Self>) -> Self::Memo;
 
-    /// The summary of a strip that has items.
-    fn summarise(&self, strip: &Strip<Self>, marks: u32) -> Self::Carry;
+    /// The summary of the whole stretch.
+    ///
+    /// # Safety
+    /// All lanes call it, with their memos of the strip.
+    unsafe fn carry(&self, strip: &Strip<Self>, memo: Self::Memo) -> Self::Carry;
 
     fn combine(&self, a: Self::Carry, b: Self::Carry) -> Self::Carry;
 
     /// # Safety
-    /// All lanes call it. In those with items, `before` precedes the strip.
+    /// As for [`carry`](Self::carry), and `before` precedes the stretch.
     unsafe fn emit(
         &self,
         strip: &Strip<Self>,
-        marks: u32,
+        memo: Self::Memo,
         before: Option<Self::Carry>,
         report: Report,
     );

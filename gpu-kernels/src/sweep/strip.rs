@@ -4,7 +4,8 @@
 
 use super::Stage;
 use super::desk::{Desk, Item, MOST_ITEMS};
-use crate::arch;
+use crate::Plain;
+use crate::arch::Shuffle;
 use crate::thread::{Arrays, Source};
 use crate::warp::Warp;
 use core::mem::MaybeUninit;
@@ -79,10 +80,11 @@ impl<G: Stage> Strip<G> {
         self.warp.lane() * Self::ITEMS as u32
     }
 
-    /// How many lanes have items.
+    /// The value in the last lane that has items. All lanes call it.
     #[inline]
-    pub fn busy(&self) -> u32 {
-        self.stretch.div_ceil(Self::ITEMS as u32)
+    pub fn of_last<T: Plain>(&self, value: MaybeUninit<T>) -> MaybeUninit<T> {
+        let last = Shuffle::lane((self.stretch - 1) / Self::ITEMS as u32);
+        self.warp.lanes().shuffle_maybe(value, last)
     }
 
     /// Whether the `nth` item lies in the input.
@@ -110,17 +112,5 @@ impl<G: Stage> Strip<G> {
         const { assert!(G::LOOKS_BEHIND) };
         // SAFETY: `load` read it for such a stage.
         if nth == 0 { unsafe { self.previous.assume_init() } } else { self.item(nth - 1) }
-    }
-
-    /// A bit for each item that lies in the input and passes `test`, which is given its number.
-    #[inline]
-    pub fn marks(&self, test: impl Fn(usize) -> bool) -> u32 {
-        let mut marks = 0;
-        for nth in 0..Self::ITEMS {
-            marks |= u32::from(test(nth)) << nth;
-        }
-        let present = self.stretch.saturating_sub(self.place()).min(Self::ITEMS as u32);
-        // Kept as one word, and not as the many tests that it came from.
-        arch::pin(marks & !(u32::MAX << present))
     }
 }

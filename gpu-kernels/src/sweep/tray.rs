@@ -1,7 +1,7 @@
 //! Collecting a stretch's results, to write them side by side.
 
 use super::Stage;
-use super::compaction::is_marked;
+use super::compaction::Marks;
 use super::desk::Desk;
 use super::strip::Strip;
 use crate::Plain;
@@ -86,16 +86,15 @@ impl<T: Plain> Tray<T> {
         }
     }
 
-    /// Puts the `value` of each marked item, from `rank` on, and flushes.
+    /// Puts the `value` of each marked item, and flushes.
     ///
     /// # Safety
-    /// All lanes call it, with ranks that fill the window.
+    /// All lanes call it, with the marks that the window was made for.
     #[inline]
     pub unsafe fn gather<G: Stage>(
         &self,
         strip: &Strip<G>,
-        marks: u32,
-        rank: u32,
+        marks: Marks,
         mut value: impl FnMut(usize) -> T,
     ) {
         if self.window.ranks.is_empty() {
@@ -103,12 +102,12 @@ impl<T: Plain> Tray<T> {
         }
         // SAFETY: the caller's promise.
         unsafe {
-            let mut place = self.place(rank);
+            let mut place = self.place(marks.below);
             for nth in 0..Strip::<G>::ITEMS {
-                if is_marked(marks, nth) {
+                if marks.has(nth) {
                     self.put(place, value(nth));
                 }
-                place = place.next_if(is_marked(marks, nth));
+                place = place.next_if(marks.has(nth));
             }
             self.flush(strip.warp);
         }

@@ -58,16 +58,46 @@ impl Lanes {
     #[track_caller]
     pub unsafe fn scan_first<T: Plain>(
         self,
-        mut value: MaybeUninit<T>,
+        value: MaybeUninit<T>,
         has_value: bool,
         longest: u32,
         op: &impl BinaryOp<T>,
+    ) -> MaybeUninit<T> {
+        // SAFETY: the caller's promise.
+        unsafe { self.scan_where(value, longest, op, |_, exists| exists & has_value) }
+    }
+
+    /// Gives each lane the combination of the values of the `reach` lanes below it and its own.
+    ///
+    /// # Safety
+    /// `reach` counts up from 0 along each run of lanes with values, and is 0 elsewhere.
+    #[inline]
+    #[track_caller]
+    pub unsafe fn scan_groups<T: Plain>(
+        self,
+        value: MaybeUninit<T>,
+        reach: u32,
+        op: &impl BinaryOp<T>,
+    ) -> MaybeUninit<T> {
+        // SAFETY: the caller's promise.
+        unsafe { self.scan_where(value, self.len(), op, |by, _| by <= reach) }
+    }
+
+    /// `takes` says whether to take the value from some lanes below, given whether that lane exists.
+    #[inline]
+    #[track_caller]
+    unsafe fn scan_where<T: Plain>(
+        self,
+        mut value: MaybeUninit<T>,
+        longest: u32,
+        op: &impl BinaryOp<T>,
+        takes: impl Fn(u32, bool) -> bool,
     ) -> MaybeUninit<T> {
         // Before each step a lane holds up to `by` values that end with its own.
         let mut by = 1;
         while by < longest {
             let (earlier, exists) = self.below(value, by);
-            if exists & has_value {
+            if takes(by, exists) {
                 // SAFETY: both lanes have values.
                 value.write(unsafe { op.apply(earlier.assume_init(), value.assume_init()) });
             }
