@@ -4,6 +4,7 @@ use super::Order;
 use crate::ops::Reduction;
 use crate::queue::{Call, Region};
 use crate::{Grid, Plain, Result};
+use std::cmp::min_by_key;
 use warpfold_kernels::grid::{COLUMN_THREADS, Columns, Tree};
 use warpfold_kernels::instance::Image;
 use warpfold_kernels::thread::Source;
@@ -19,11 +20,27 @@ const LEAST_BATCHES: usize = 4;
 /// The most batches that a thread adds one after another. Fewer round better, and need more scratch.
 const MOST_BATCHES: usize = 64;
 
+/// What it costs a block to start and to meet the other parts, in batches that take as long.
+const MEETING_BATCHES: usize = 6;
+
 /// CUDA's limit on a grid's second dimension.
 const MOST_PARTS: usize = 65_535;
 
 /// Each thread of the joining block takes up to this many children of a node.
 const CHILDREN_PER_THREAD: usize = 16;
+
+/// How many parts should share each tile's `batches`, when a wave has that many `blocks`.
+///
+/// A wave that is nearly empty can take as long as a full one, so more parts may be quicker.
+fn quickest_parts(tiles: usize, batches: usize, blocks: usize) -> usize {
+    let waves = |parts: usize| (tiles * parts).div_ceil(blocks);
+    let time = |&parts: &usize| {
+        waves(parts) * (batches.div_ceil(parts) + if parts > 1 { MEETING_BATCHES } else { 0 })
+    };
+    let fewest = batches.div_ceil(MOST_BATCHES).max(blocks / tiles).max(1);
+    let filling = (waves(fewest)..).take(4).map(|waves| waves * blocks / tiles);
+    filling.fold(fewest, |best, parts| min_by_key(best, parts, time))
+}
 
 /// # Safety
 /// The matrices lie in `source`, one after another, and the output has room.
@@ -55,10 +72,8 @@ pub unsafe fn columns<S: Source, R: Reduction<S::Item, K>, K: Plain>(
     };
     let (tiles, layers) = (columns.div_ceil(tile), useful_layers.min(THREADS / tile));
 
-    let even_rows = rows.div_ceil((blocks / tiles).max(1));
-    let part_rows = even_rows
-        .clamp(layers * least_rows, layers * batch * MOST_BATCHES)
-        .max(rows.div_ceil(MOST_PARTS));
+    let parts = quickest_parts(tiles, rows.div_ceil(layers * batch), blocks).min(MOST_PARTS);
+    let part_rows = rows.div_ceil(parts).max(layers * least_rows);
     let part_rows = part_rows.next_multiple_of(layers * batch);
     let parts = rows.div_ceil(part_rows).max(1);
 

@@ -106,7 +106,7 @@ pub unsafe fn load_adjacent<S: Source, const N: usize>(
     }
 }
 
-/// Asks for the batch `ahead` packets further on, where neighbouring threads load neighbouring bytes.
+/// Asks for the batch `ahead` packets further on, for threads that load small items side by side.
 ///
 /// Such loads alone keep too little in flight. A request fetches a whole line, and more than one for a
 /// line only keeps the cache busy, so one thread in several asks, each for another item of its batch.
@@ -114,8 +114,9 @@ pub unsafe fn load_adjacent<S: Source, const N: usize>(
 /// # Safety
 /// As for [`load_batch`].
 #[inline]
-pub unsafe fn prefetch_scattered_bytes<S: Source>(source: S, ahead: u32, stride: u32, left: u32) {
-    let (thread, spacing) = (arch::thread_index()[0], LINE_BYTES / S::BATCH_ITEMS as u32);
+pub unsafe fn prefetch_scattered<S: Source>(source: S, ahead: u32, stride: u32, left: u32) {
+    let (thread, spacing) =
+        (arch::thread_index()[0], LINE_BYTES / (S::BATCH_ITEMS * S::ITEM_BYTES) as u32);
     let (nth, packets, items) = (thread / spacing, S::BATCH_PACKETS as u32, S::PACKET_ITEMS as u32);
     let packet = ahead + nth % packets * stride;
     let item = source.skip(u64::from(packet) * u64::from(items) + u64::from(nth / packets % items));

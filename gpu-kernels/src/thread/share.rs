@@ -2,7 +2,7 @@
 
 use super::Source;
 use super::load::{
-    load_adjacent, load_batch, load_batch_anywhere, prefetch_scattered_bytes, with_packet_items,
+    load_adjacent, load_batch, load_batch_anywhere, prefetch_scattered, with_packet_items,
 };
 use crate::Plain;
 use crate::ops::{BinaryOp, Reduction, Redux};
@@ -121,8 +121,8 @@ impl<T: Plain, R: Reduction<T, K>, K: Plain> Job<T, R, K> {
             let (from, offset, left) = (source.skip(index), offset + index, packets - packet);
             // SAFETY: `left` packets from there lie below `len`, and peeling has aligned them.
             unsafe {
-                if const { S::SCATTERED && S::ITEM_BYTES == 1 } {
-                    prefetch_scattered_bytes(from, threads * batch_packets, stride, left);
+                if const { S::SCATTERED && S::ITEM_BYTES <= 2 } {
+                    prefetch_scattered(from, threads * batch_packets, stride, left);
                 } else if const { !S::SCATTERED && size_of::<R::Acc>() > PREFETCHING_BYTES } {
                     unroll!(nth < S::BATCH_PACKETS => {
                         let ahead = threads * batch_packets + nth as u32 * stride;
