@@ -55,8 +55,8 @@ pub unsafe fn rows<S: Source, R: Reduction<S::Item, K>, K: Plain>(
         return Ok(());
     }
     let row_bytes = len * S::ITEM_BYTES;
-    // The longest of them are two whole packets, which are the quicker way to a small result.
-    let most = TINY_ROW_BYTES - usize::from(S::ITEM_BYTES > 2 && size_of::<R::Output>() <= 8);
+    // The longest of them are two whole packets, which are the quicker way for items of a word or more.
+    let most = TINY_ROW_BYTES - usize::from(S::ITEM_BYTES > 2);
     // A lane waits in turn for each item that is in no packet, so few rows share those among spare lanes.
     let busy = call.info().multiprocessors as usize * WARPS_PER_MULTIPROCESSOR;
     let spare = if R::COMMUTATIVE { (busy * LANES / 2 / rows).min(LANES) } else { 0 };
