@@ -124,4 +124,14 @@ everywhere! {
             assert_eq!(sums.err(), Some(Error::Overflow { index }));
         }
     }
+
+    fn an_overflow_names_its_run_wherever_that_lies(gpu) {
+        let keys = gpu.upload(&(0..12_000_u32).map(|at| at / 3).collect::<Vec<_>>()).unwrap();
+        for index in [7, 95, 96, 1000, 3998] {
+            let mut values = vec![1_u64; keys.len()];
+            (values[3 * index], values[3 * index + 3]) = (u64::MAX, u64::MAX);
+            let sums = gpu.reduce_by_key(&keys, &gpu.upload(&values).unwrap(), Equality, Total);
+            assert_eq!(sums.err(), Some(Error::Overflow { index: index as u64 }));
+        }
+    }
 }
