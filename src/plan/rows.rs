@@ -15,7 +15,7 @@ const MOST_WARP_ROW_BYTES: usize = 24 << 10;
 /// A row up to this never gets a block, which would leave most of its threads idle.
 const LEAST_BLOCK_ROW_BYTES: usize = 4 << 10;
 
-/// Up to this, a lane takes several rows at once, an item at a time.
+/// Up to this, a lane takes several rows at once, an item or a word at a time.
 const TINY_ROW_BYTES: usize = 32;
 
 /// The same for columns. A thread with one such column has too little to pay for its start.
