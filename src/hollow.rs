@@ -89,7 +89,12 @@ pub const STAGING_BYTES: usize = 1;
 pub struct StagingSlot {
     pub stream: Stream,
     pub on_device: Allocation,
-    pub page_locked: u64,
+}
+
+impl StagingSlot {
+    pub unsafe fn page_locked<T>(&self, _: &[T]) -> u64 {
+        hollow()
+    }
 }
 
 hollow! {

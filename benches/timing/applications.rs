@@ -105,7 +105,9 @@ fn softmax(clock: &mut Clock, case: &Case) -> Result<()> {
 fn host(clock: &mut Clock, case: &Case) -> Result<()> {
     let (len, gpu, mut sum) = (case.size(1), clock.gpu.clone(), None);
     let pool = clock.pools.get::<f32>(&gpu, case, len)?;
-    let items = &pool.host[..len];
+    let locked =
+        (case.option("memory", "pageable") == "locked").then(|| clock.lock(&pool.host[..len]));
+    let items = locked.as_ref().map_or(&pool.host[..len], |locked| locked.as_slice().unwrap());
     clock.blocking(case, 4 * len, |_| gpu.reduce_host(items, Total).map(|total| sum = total))?;
     let line = Summary::of(len, 0.0, |at| items[at].into());
     assert!(sum.is_some_and(|sum| line.has_sum(sum.into())), "a wrong result in {}", case.name);

@@ -4,7 +4,7 @@ use crate::case::Case;
 use crate::data::Pools;
 use crate::spacer::Spacer;
 use criterion::{Criterion, SamplingMode, Throughput};
-use cudarc::driver::{CudaContext, CudaSlice, CudaStream};
+use cudarc::driver::{CudaContext, CudaSlice, CudaStream, PinnedHostSlice};
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -78,6 +78,15 @@ impl Clock {
         let lend =
             |view: &View<T>| unsafe { self.cudarc.upgrade_device_ptr(view.address(), view.len()) };
         views.iter().map(lend).map(ManuallyDrop::new).collect()
+    }
+
+    /// A copy in page-locked memory.
+    pub fn lock(&self, items: &[f32]) -> PinnedHostSlice<f32> {
+        // SAFETY: it is filled at once.
+        let mut locked =
+            unsafe { self.cudarc.context().alloc_pinned(items.len()) }.expect("cannot lock pages");
+        locked.as_mut_slice().expect("cannot reach locked pages").copy_from_slice(items);
+        locked
     }
 
     /// Times queued calls: replayed from a graph, which leaves only device time, or one by one.

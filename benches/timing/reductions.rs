@@ -138,6 +138,26 @@ fn stats<T: Item + CastTo<f64> + Compiled<Stats, Builtin>>(
     })
 }
 
+/// Times `ArgMax` of lines into `u32` offsets.
+fn offsets(clock: &mut Clock, case: &Case) -> Result<()> {
+    let (gpu, lines, len) = (clock.gpu.clone(), Lines::new(clock, case)?, case.len());
+    let (pool, mut output) =
+        (clock.pools.get::<f32>(&gpu, case, len)?, gpu.zeros::<u32>(lines.results(len))?);
+    let bytes = lines.input_bytes(len, 4) + 4 * output.len();
+    clock.queued(case, bytes, |stream, nth| {
+        let input = pool.input(case, len, nth)?;
+        in_lines!(
+            &lines, input, |x| stream.arg_offsets(x, ArgMax, &mut output),
+            whole: stream.arg_offsets(input, ArgMax, &mut output)
+        )
+    })?;
+
+    let (items, found) = (pool.last_input(case, len, clock::calls(case, bytes)), output.to_vec()?);
+    let wrong = first_wrong(items, &lines, &|nth, line| f64::from(found[nth]) == line.max.1);
+    assert_eq!(wrong, None, "a wrong result in {}", case.name);
+    Ok(())
+}
+
 pub fn time(clock: &mut Clock, case: &Case) -> Result<()> {
     macro_rules! builtins {
         ($($t:ident)+) => {
@@ -148,6 +168,7 @@ pub fn time(clock: &mut Clock, case: &Case) -> Result<()> {
         };
     }
     match (case.op, case.item) {
+        ("argmax", "f32") if case.option("result", "pair") == "offset" => offsets(clock, case),
         ("absmax", "f32") => measure::<f32, _, _, _>(clock, case, AbsMax, |most, line| {
             same(most.abs().into(), line.max.0.max(-line.min.0))
         }),

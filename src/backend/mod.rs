@@ -178,6 +178,9 @@ pub trait Backend: Any + Send + Sync {
     /// Checks that memory from another library is this device's, or says why not.
     fn check_foreign(&self, address: u64, bytes: usize) -> Result<Allocator, &'static str>;
 
+    /// Whether some host memory is all in one page-locked allocation.
+    fn is_page_locked(&self, address: u64, bytes: usize) -> bool;
+
     /// A stream that is in order with no other.
     fn create_stream(&self) -> Result<RawStream>;
 

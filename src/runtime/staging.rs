@@ -4,7 +4,7 @@ use super::{Allocation, Device, Stream};
 use crate::Result;
 use std::num::NonZero;
 use std::sync::{Arc, mpsc};
-use std::thread;
+use std::{ptr, thread};
 
 /// One thread cannot copy as fast as the bus can transfer. With fewer than three, the bus idles.
 const WORKERS: std::ops::RangeInclusive<usize> = 3..=12;
@@ -18,7 +18,7 @@ pub const STAGING_BYTES: usize = 4 << 20;
 pub struct StagingSlot {
     pub stream: Stream,
     pub on_device: Arc<Allocation>,
-    pub page_locked: u64,
+    page_locked: u64,
 }
 
 impl StagingSlot {
@@ -26,6 +26,21 @@ impl StagingSlot {
         let (stream, on_device) =
             (device.stream()?, Allocation::new(device.heap(), STAGING_BYTES, false)?);
         Ok(Self { stream, on_device, page_locked: device.backend().allocate_host(STAGING_BYTES)? })
+    }
+
+    /// The address of the items in page-locked memory: where they are, or else of a copy.
+    ///
+    /// # Safety
+    /// They fit a chunk, and the slot's last transfer has been waited for.
+    pub unsafe fn page_locked<T>(&self, items: &[T]) -> u64 {
+        let address = items.as_ptr().expose_provenance() as u64;
+        if self.on_device.heap.backend.is_page_locked(address, size_of_val(items)) {
+            return address;
+        }
+        let staged = ptr::with_exposed_provenance_mut::<T>(self.page_locked as usize);
+        // SAFETY: the caller's promise.
+        unsafe { staged.copy_from_nonoverlapping(items.as_ptr(), items.len()) };
+        self.page_locked
     }
 }
 

@@ -66,6 +66,21 @@ for_types!(the_quick_sum_is_right_or_gives_up: [f32 f64], |gpu| {
     assert!(answered > 10);
 });
 
+for_types!(the_quick_sum_answers_for_infinities_and_nan: [f32 f64], |gpu| {
+    let specials = |rng: &mut Rng, len| {
+        let mut item = |_| [T::INFINITY, T::NEG_INFINITY, T::NAN].get(rng.usize(..30)).copied().unwrap_or(rng.i8(..).into());
+        (0..len).map(&mut item).collect()
+    };
+    for_cases(2, scaled(gpu, 300, 20_000), |rng, case| check_case(gpu, rng, case, QuickExactSum, specials, identity, reference));
+    for special in [T::INFINITY, T::NEG_INFINITY, T::NAN] {
+        for at in [0, 1, 500, 999] {
+            let mut items = [T::MIN; 1000];
+            items[at] = special;
+            assert_same(gpu.reduce(&gpu.upload(&items).unwrap(), QuickExactSum), Ok(Some(special)));
+        }
+    }
+});
+
 for_types!(ties_limits_and_specials: [f32 f64], |gpu| {
     let (half_step, tiny, stream) = (T::EPSILON / 2.0, T::from_bits(1), gpu.stream().unwrap());
     let cases: [(&[T], T); 16] = [
@@ -125,7 +140,7 @@ everywhere! {
     fn long_rows_of_which_one_needs_the_thorough_sum(gpu) {
         let (rows, len) = (6, scaled(gpu, 20_000, 300_000));
         let (stream, mut items, mut out) = (gpu.stream().unwrap(), vec![1.0_f64; rows * len], gpu.zeros(rows).unwrap());
-        items[0] = f64::INFINITY;
+        items[..4].copy_from_slice(&[f64::MAX, f64::MAX, f64::MAX, f64::MIN]);
         let (x, mut sums) = (gpu.upload(&items).unwrap(), vec![len as f64; rows]);
         sums[0] = f64::INFINITY;
         for _ in 0..2 {

@@ -32,6 +32,17 @@ fn a_missing_gpu_is_explained() {
 
 #[test]
 #[ignore = "needs a GPU"]
+fn page_locked_host_data_gpu() {
+    let (gpu, _context, items) = (gpu(false), cust_context(), words(&mut rng(), 3_000_001));
+    let locked = cust::memory::LockedBuffer::from_slice(&items).unwrap();
+    for range in [0..items.len(), 3..2_000_000] {
+        let expected = reference::arg(&items[range.clone()], MAX);
+        assert_eq!(gpu.reduce_host(&locked[range], ArgMax), Ok(expected));
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
 fn cust_buffers_and_streams_gpu() {
     let (gpu, _context) = (gpu(false), cust_context());
     let (x, mut out) = (

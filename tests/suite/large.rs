@@ -25,6 +25,14 @@ fn flat_gpu() {
     for (value, at) in [(2, (1 << 31) + 5), (3, (1 << 32) - 1), (4, LEN - 1)] {
         set(&gpu, &mut x, at, value);
         assert_eq!(gpu.arg_max(&x), Ok(pair(value, at as u64)));
+        assert_eq!(gpu.arg_offsets(&x, ArgMax).unwrap().to_vec(), Ok(vec![at as u64]));
+        let narrow =
+            gpu.arg_offsets::<u32, _, _, _>(&x, ArgMax).and_then(|offsets| offsets.to_vec());
+        let fits = at < u32::MAX as usize;
+        assert_eq!(
+            narrow,
+            if fits { Ok(vec![at as u32]) } else { Err(Error::Overflow { index: 0 }) }
+        );
     }
 }
 

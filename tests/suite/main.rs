@@ -1,6 +1,7 @@
 //! One suite for the simulator and the GPU. GPU tests are ignored unless asked for.
 
 mod answers;
+mod arg_offsets;
 mod arguments;
 mod arithmetic;
 mod atomics;

@@ -14,7 +14,8 @@ const MAX_PASSES: u32 = 256;
 #[repr(C)]
 pub struct Expansion {
     terms: [f64; TERMS],
-    /// The sum of the magnitudes that even the last term could not take.
+    /// The sum of the magnitudes that even the last term could not take. It is infinite once an item has been
+    /// infinite or NaN, and the last term is then the sum of only such items.
     dropped: f64,
 }
 
@@ -27,17 +28,36 @@ pub(super) fn two_sum(a: f64, b: f64) -> (f64, f64) {
 }
 
 impl Expansion {
-    /// Adds a value, which seldom gets past the first `usual` terms.
+    /// The sum of the items that are not finite, if there are any.
     #[inline]
-    fn add(&mut self, mut value: f64, usual: usize) {
+    fn special(&self) -> Option<f64> {
+        (self.dropped == f64::INFINITY).then_some(self.terms[TERMS - 1])
+    }
+
+    #[inline]
+    fn add_special(&mut self, value: f64) {
+        self.terms[TERMS - 1] = self.special().unwrap_or(0.0) + value;
+        self.dropped = f64::INFINITY;
+    }
+
+    /// Adds an item or another sum's term, which seldom gets past the first `usual` terms.
+    #[inline]
+    fn add(&mut self, value: f64, usual: usize, is_item: bool) {
+        let mut rest = value;
         for term in &mut self.terms[..usual] {
-            (*term, value) = two_sum(*term, value);
+            (*term, rest) = two_sum(*term, rest);
         }
-        if value != 0.0 {
+        if rest == 0.0 {
+            return;
+        }
+        if is_item && !value.is_finite() {
+            self.add_special(value);
+        } else if self.special().is_none() {
             for term in &mut self.terms[usual..] {
-                (*term, value) = two_sum(*term, value);
+                (*term, rest) = two_sum(*term, rest);
             }
-            self.dropped += value.abs();
+            // An overflow leaves NaN here, and never infinity.
+            self.dropped += rest.abs();
         }
     }
 
@@ -63,8 +83,8 @@ impl Expansion {
 
 /// [`ExactSum`](super::ExactSum) at the speed of memory, or an overflow error if that cannot be done.
 ///
-/// It gives up on infinities and NaN, on sums that overflow `f64` on the way, and where bits more
-/// than about 200 binary places below the largest could change the result.
+/// It gives up on sums that overflow `f64` on the way, and where bits more than about 200 binary places below
+/// the largest could change the result.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct QuickExactSum;
 
@@ -77,20 +97,34 @@ impl<T: ExactFloat> Reduction<T> for QuickExactSum {
 
     #[inline]
     fn map(&self, item: T, _: u64) -> Expansion {
-        Expansion { terms: [item.cast(), 0.0, 0.0, 0.0], dropped: 0.0 }
+        let mut sum = Expansion { terms: [item.cast(), 0.0, 0.0, 0.0], dropped: 0.0 };
+        if !item.is_finite() {
+            sum.add_special(item.cast());
+        }
+        sum
     }
 
     #[inline]
     fn combine(&self, mut a: Expansion, b: Expansion) -> Expansion {
-        for &term in &b.terms {
-            a.add(term, 2);
+        match (a.special(), b.special()) {
+            (_, Some(special)) => a.add_special(special),
+            (Some(_), None) => {}
+            (None, None) => {
+                b.terms.iter().for_each(|&term| a.add(term, 2, false));
+                a.dropped += b.dropped;
+            }
         }
-        a.dropped += b.dropped;
         a
     }
 
     #[inline]
     fn finish(&self, sum: Expansion) -> T {
+        match sum.special() {
+            Some(f64::INFINITY) => return T::TOP,
+            Some(f64::NEG_INFINITY) => return T::BOTTOM,
+            Some(_) => return T::nan(),
+            None => {}
+        }
         let [first, second, third, _] = sum.settled().unwrap_or_default();
         if size_of::<T>() == 4 {
             // An odd last bit stands for the rest, so that rounding to `f32` is as if done once.
@@ -113,6 +147,9 @@ impl<T: ExactFloat> Reduction<T> for QuickExactSum {
 
     #[inline]
     fn overflows(&self, sum: &Expansion) -> bool {
+        if sum.special().is_some() {
+            return false;
+        }
         let Some([first, second, ..]) = sum.settled() else { return true };
         // The result is certain if both ends of an interval around it round alike. `dropped` was itself
         // rounded, so twice it bounds what is missing. A settled term is at most `little` times the one
@@ -130,7 +167,7 @@ impl<T: ExactFloat> Reduction<T> for QuickExactSum {
 
     #[inline]
     fn push(&self, mut sum: Expansion, item: T, _: u64) -> Expansion {
-        sum.add(item.cast(), size_of::<T>() / 4);
+        sum.add(item.cast(), size_of::<T>() / 4, true);
         sum
     }
 

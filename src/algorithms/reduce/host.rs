@@ -6,7 +6,6 @@ use super::Request;
 use crate::ops::Reduction;
 use crate::runtime::{Origin, STAGING_BYTES, StagingSlot};
 use crate::{Device, Plain, Result, Shape, View, ViewMut};
-use std::ptr;
 
 impl StagingSlot {
     /// The accumulator of a chunk that has items.
@@ -20,12 +19,11 @@ impl StagingSlot {
         let input = View::<T>::new(self.on_device.address, chunk.len(), origin);
         // SAFETY: a chunk fits both buffers, and the last use of either has been waited for.
         unsafe {
-            let staged = ptr::with_exposed_provenance_mut::<T>(self.page_locked as usize);
-            staged.copy_from_nonoverlapping(chunk.as_ptr(), chunk.len());
+            let from = self.page_locked(chunk);
             self.stream.receive(|call| {
                 let to = ViewMut::<T>::new(self.on_device.address, chunk.len(), origin)
                     .declare(call, "items")?;
-                call.copy(to.address(), self.page_locked, size_of_val(chunk))?;
+                call.copy(to.address(), from, size_of_val(chunk))?;
                 input.queue(call, Request::to_host(call, reduction, first_offset))
             })
         }
@@ -49,7 +47,8 @@ impl<Acc> Pairwise<Acc> {
 impl Device {
     /// [`reduce`](Self::reduce) of a slice, which may be a mapped file and larger than the card.
     ///
-    /// It uses up to 48 MiB of device memory and as much page-locked memory, whatever the length.
+    /// It uses up to 48 MiB of device memory and as much page-locked memory, whatever the length. Items that
+    /// already lie in page-locked memory are transferred from there.
     ///
     /// ```
     /// # use warpfold::{prelude::*, ops::ArgMax};

@@ -8,6 +8,7 @@ mod exact_sum;
 mod host;
 mod image;
 mod named;
+mod offsets;
 mod partial;
 mod queued;
 mod request;

@@ -15,6 +15,8 @@ pub struct Request<R, Acc> {
     pub output: u64,
     /// What is written there. Only flat inputs and matrices take anything but [`Delivery::Results`].
     pub delivery: Delivery,
+    /// As in [`ReduceParams`].
+    pub offset_bytes: u32,
     /// The offset of the first item. Only flat inputs take anything but 0.
     pub first_offset: u64,
     /// If set, a result that is empty or overflows raises this fallback flag, and is no error.
@@ -32,6 +34,7 @@ impl<R, Acc> Request<R, Acc> {
             initial,
             output,
             delivery: Delivery::Results,
+            offset_bytes: 0,
             first_offset: 0,
             raises: None,
             only_if: None,
@@ -58,6 +61,10 @@ impl<R, Acc> Request<R, Acc> {
         let Self { reduction, initial, output, raises, only_if, counted, .. } = self;
         let reporter = if counted { call.reporter().counted() } else { call.reporter() };
         // SAFETY: the caller's promise.
-        unsafe { ReduceParams::new(source, reduction, initial, output, reporter, raises, only_if) }
+        let mut params = unsafe {
+            ReduceParams::new(source, reduction, initial, output, reporter, raises, only_if)
+        };
+        params.offset_bytes = self.offset_bytes;
+        params
     }
 }

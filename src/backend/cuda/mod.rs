@@ -195,6 +195,23 @@ impl Backend for Cuda {
         }
     }
 
+    fn is_page_locked(&self, address: u64, bytes: usize) -> bool {
+        let (mut kind, mut start, mut size) = (0_u32, 0_u64, 0_usize);
+        let attributes = [
+            CUpointer_attribute::CU_POINTER_ATTRIBUTE_MEMORY_TYPE as u32,
+            CUpointer_attribute::CU_POINTER_ATTRIBUTE_RANGE_START_ADDR as u32,
+            CUpointer_attribute::CU_POINTER_ATTRIBUTE_RANGE_SIZE as u32,
+        ];
+        let values = [(&raw mut kind).cast(), (&raw mut start).cast(), (&raw mut size).cast()];
+        // SAFETY: each value has its attribute's type. Those of memory that CUDA does not know are 0.
+        let known = unsafe {
+            call!(cuPointerGetAttributes(3, attributes.as_ptr(), values.as_ptr(), address))
+        };
+        known.is_ok()
+            && kind == cust::sys::CUmemorytype::CU_MEMORYTYPE_HOST as u32
+            && (start..=start + size as u64).contains(&(address + bytes as u64))
+    }
+
     fn create_stream(&self) -> Result<RawStream> {
         self.context.enter(streams::create)
     }

@@ -175,6 +175,10 @@ impl Backend for Simulated {
         is_ours.then_some(Allocator::Synchronous).ok_or("is not in this simulator's memory")
     }
 
+    fn is_page_locked(&self, address: u64, bytes: usize) -> bool {
+        self.device.memory.lock().contains(address, bytes)
+    }
+
     fn create_stream(&self) -> Result<RawStream> {
         Ok(RawStream(unique() as usize))
     }

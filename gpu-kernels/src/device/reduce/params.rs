@@ -5,9 +5,13 @@ use crate::grid::{TaggedSlot, tagged_slot};
 use crate::io::Source;
 use crate::layout::{fingerprint, mix_all, value_fingerprint};
 use crate::memory::GlobalPtr;
-use crate::ops::Reduction;
+use crate::ops::{ItemOffsetPair, Reduction};
 use crate::thread::ReductionOp;
 use crate::{Plain, arch};
+use core::mem::{MaybeUninit, transmute_copy};
+
+/// The layout of every number with its offset.
+type Pair = ItemOffsetPair<MaybeUninit<u64>>;
 
 /// What a kernel writes to its output. All but the first are for a single result.
 #[derive(Clone, Copy, PartialEq)]
@@ -34,6 +38,8 @@ pub struct ReduceParams<S: Source, R: Reduction<S::Item, K>, K> {
     unfinished: ErrorReporter,
     /// If set, the kernel only runs if a fault was reported there.
     fallback_flag: Option<ErrorReporter>,
+    /// Unless it is 0, each result is an `ItemOffsetPair`, of which only the offset is stored, in 4 or 8 bytes.
+    pub offset_bytes: u32,
     initial: Option<R::Acc>,
     pub(crate) op: ReductionOp<S::Item, R, K>,
 }
@@ -47,6 +53,9 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> ReduceParams<S, R, K> {
         value_fingerprint::<R::Acc>(),
         value_fingerprint::<R::Output>(),
     ]);
+
+    /// Other reductions get no code for storing offsets.
+    const MAY_BE_PAIR: bool = size_of::<R::Output>() == size_of::<Pair>();
 
     /// How many blocks of `threads` to fit on a multiprocessor: `warps` warps' worth for a light reduction,
     /// and fewer for one that needs more registers. Unbounded, the compiler takes all it can get.
@@ -82,6 +91,7 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> ReduceParams<S, R, K> {
             report,
             unfinished,
             fallback_flag,
+            offset_bytes: 0,
             initial,
             op: ReductionOp::new(reduction),
         }
@@ -117,11 +127,30 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> ReduceParams<S, R, K> {
                 let (place, result) = (self.output.skip(index), reduction.finish(acc));
                 if delivery == Delivery::Optional {
                     place.field(0).write(Some(result))
+                } else if Self::MAY_BE_PAIR && self.offset_bytes != 0 {
+                    self.store_offset(index, transmute_copy::<_, Pair>(&result).offset)
                 } else {
                     place.write(result)
                 }
             },
             _ => self.unfinished.raise(acc.map_or(Fault::Empty, |_| Fault::Overflow), index),
+        }
+    }
+
+    /// # Safety
+    /// The output has that offset.
+    #[inline]
+    unsafe fn store_offset(&self, index: u64, offset: u64) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self.offset_bytes {
+                8 => self.output.field(0).skip(index).write(offset),
+                // The highest of either type stands for no item.
+                _ if offset.wrapping_add(1) > u32::MAX.into() => {
+                    self.unfinished.raise(Fault::Overflow, index)
+                }
+                _ => self.output.field(0).skip(index).write(offset as u32),
+            }
         }
     }
 
