@@ -52,7 +52,7 @@ pub struct Card {
 
 impl Card {
     #[inline]
-    fn tuning(self) -> &'static PlanTuning {
+    pub fn tuning(self) -> &'static PlanTuning {
         PlanTuning::of(self.architecture)
     }
 

@@ -183,7 +183,12 @@ fn a_large_sort_needs_a_twentieth_more_than_its_copy() {
     use warpfold_kernels::device::sort::{Batch, Bucket, PartCounts};
     for_all(|card, _, _, (len, _)| {
         for key_bytes in [1, 2, 4, 8] {
-            let plan = sort(card, (len as u64, len as u64), 4608, u64::MAX >> (64 - 8 * key_bytes));
+            let plan = sort(
+                card,
+                (len as u64, len as u64),
+                4608,
+                (u64::MAX >> (64 - 8 * key_bytes), false),
+            );
             assert!(
                 plan.passes == key_bytes
                     && plan.part_items <= PartCounts::MAX_PART_ITEMS

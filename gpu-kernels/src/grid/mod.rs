@@ -5,6 +5,7 @@
 //! | [`LastBlock`] | up to a few thousand partials of one result | the last block to start, for running ones |
 //! | [`ArrivalTree`] | any number of partials, or many results in a block | nobody |
 //! | [`LookBack`] | a prefix for every tile | each tile, for earlier ones |
+//! | [`Phase`] | a work queue with a barrier after it | each block, for those that have taken a job |
 
 mod arrival_tree;
 mod bounds;
@@ -13,6 +14,7 @@ mod fix_up;
 mod last_block;
 mod look_back;
 mod merge_path;
+mod phase;
 mod search;
 pub mod tagged_slot;
 
@@ -22,6 +24,7 @@ pub use even_share::{EvenShare, RaggedShare};
 pub use last_block::LastBlock;
 pub use look_back::LookBack;
 pub use merge_path::MergePath;
+pub use phase::Phase;
 
 pub(crate) use arrival_tree::Node;
 pub(crate) use bounds::Segment;

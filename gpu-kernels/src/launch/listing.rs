@@ -13,7 +13,7 @@ use crate::device::scan::{
     ColumnScan, CoverScan, KeyHeads, MarkSegments, ScanAgent, SegmentedScanAgent, ShapeHeads,
 };
 use crate::device::single_pass::SinglePassScan;
-use crate::device::sort::{Buffers, ListLines, RadixPass, SortTiles};
+use crate::device::sort::{Buffers, ListLines, RadixPasses, SortTiles};
 use crate::device::{
     BinarySearch, ByKeyAgent, DeviceCopy, DeviceFill, EncodeAgent, FindFirst, Flagged, Keys,
     PartitionAgent, Passing, ScatterClaim, ScatterWrite, SelectAgent,
@@ -56,17 +56,17 @@ programs! {
     ByIndex<R> for Zip<I, V>, (K,), [I: Input<Item: Integer>, V: Input, R: Reduction<V::Item, K>, K: Plain]
         => GroupTables<I::Source, V::Source, R, K>, GroupResults<V::Source, R, K>,
            SortTiles<MapSource<I::Source, CheckGroup>, Itself, Offsets<u32>>,
-           RadixPass<MapSource<I::Source, CheckGroup>, Itself, Offsets<u32>>, ListLines, BucketStarts;
+           RadixPasses<MapSource<I::Source, CheckGroup>, Itself, Offsets<u32>>, ListLines, BucketStarts;
 
     /// Lists a sort of keys alone: `Sort: Mapped<f32, Square>`, or with the key functor `F`, `Sort<Depth>: Point`.
     Sort<F = Itself> for I, (), [I: Input, F: Transform<I::Item, Output: Number>]
-        => SortTiles<I::Source, F, ()>, RadixPass<I::Source, F, ()>, ListLines, MarkSegments, CoverScan;
+        => SortTiles<I::Source, F, ()>, RadixPasses<I::Source, F, ()>, ListLines, MarkSegments, CoverScan;
 
     /// Lists a sort of keys and values: `SortPairs: Zip<f32, Point>`. With `u32` or `u64` values, it serves
     /// `arg_sort` too.
     SortPairs<F = Itself, To = Stored> for Zip<I, V>, (),
         [I: Input, V: Input, F: Transform<I::Item, Output: Number>, To: Target<V::Item, Sink: Readable>]
-        => SortTiles<I::Source, F, Buffers<V::Source, To::Sink>>, RadixPass<I::Source, F, Buffers<V::Source, To::Sink>>,
+        => SortTiles<I::Source, F, Buffers<V::Source, To::Sink>>, RadixPasses<I::Source, F, Buffers<V::Source, To::Sink>>,
            ListLines, MarkSegments, CoverScan;
 
     /// Lists a selection by the predicate `P`: `Select<IsEven>: u32`.
@@ -141,7 +141,7 @@ impl<I: Input<Item: Number>> Program<I, ()> for TopK {
         ListJobs,
         TakeRanked<I::Source>,
         SortTiles<I::Source, Itself, Offsets<u64>>,
-        RadixPass<I::Source, Itself, Offsets<u64>>,
+        RadixPasses<I::Source, Itself, Offsets<u64>>,
         ListLines,
         MarkSegments,
         CoverScan,

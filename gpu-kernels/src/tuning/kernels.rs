@@ -134,9 +134,6 @@ pub const MAX_SORT_ITEMS: usize = 9;
 /// The registers that a thread spends on its keys or its values, in bytes. More lower the occupancy.
 pub const SORT_REGISTER_BYTES: usize = 80;
 
-/// The most items in a bin of a tile that are ranked by comparing all pairs. With more, merge sort is faster.
-pub const MAX_BIN_ITEMS: u32 = 32;
-
 /// The rows of counts that a thread loads at once. More hide latency, and cost code.
 pub const COUNT_ROWS_IN_FLIGHT: usize = 8;
 

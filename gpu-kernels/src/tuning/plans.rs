@@ -170,6 +170,14 @@ pub struct GroupTuning {
 pub struct SortTuning {
     /// The parts of the input for each multiprocessor. More shorten the tail, and leave more counts to add up.
     pub parts_per_multiprocessor: usize,
+    /// The blocks of a sort that fit on a multiprocessor.
+    pub blocks_per_multiprocessor: usize,
+    /// The fewest tiles in a part, if each of those blocks still gets one. Fewer spend more on finding their counts.
+    pub min_part_tiles: u64,
+    /// The longest line of floats that gets no table of digits. Their top bits mostly cut such a one small enough.
+    pub max_tiles_without_table: u64,
+    /// The most scratch that one block zeroes. More takes longer than a command of its own.
+    pub max_kernel_zeroed_bytes: u64,
     /// The most tiles in a window of short segments. More leave fewer tiles part empty, and lengthen the tail.
     pub max_window_tiles: usize,
 }
@@ -257,7 +265,14 @@ const SM_90: PlanTuning = PlanTuning {
         min_copies: 8,
         max_tile_groups: 64,
     },
-    sort: SortTuning { parts_per_multiprocessor: 16, max_window_tiles: 4 },
+    sort: SortTuning {
+        parts_per_multiprocessor: 16,
+        blocks_per_multiprocessor: 2,
+        min_part_tiles: 16,
+        max_tiles_without_table: 4,
+        max_kernel_zeroed_bytes: 128 << 10,
+        max_window_tiles: 4,
+    },
     select: SelectTuning {
         max_warp_items: 4096,
         top_k_blocks_per_multiprocessor: 2,

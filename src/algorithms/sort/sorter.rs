@@ -15,7 +15,8 @@ use std::num::NonZero;
 use warpfold_kernels::device::LineSet;
 use warpfold_kernels::device::scan::ShapeHeads;
 use warpfold_kernels::device::sort::{
-    Buffers, ListLines, Location, RadixPass, ShortLines, SortTiles, Sorted, TileJobs, Values,
+    Buffers, DigitTable, ListLines, Location, RadixPasses, ShortLines, SortTiles, Sorted, TileJobs,
+    Values,
 };
 use warpfold_kernels::io::Array;
 use warpfold_kernels::tuning::SORT_THREADS;
@@ -55,6 +56,7 @@ pub struct Sorter<S: Source, F, V> {
     pub in_place: bool,
     stores_keys: bool,
     scratch: Option<Scratch>,
+    table: Option<DigitTable>,
 }
 
 impl<S: Source, F: Transform<S::Item, Output: Number>, V: Movable> Sorter<S, F, V> {
@@ -68,23 +70,27 @@ impl<S: Source, F: Transform<S::Item, Output: Number>, V: Movable> Sorter<S, F, 
         (len, longest): (u64, u64),
         stores_keys: bool,
     ) -> Result<Self> {
-        let mut scratch = None;
+        let (mut scratch, mut table) = (None, None);
         if len.min(longest) >= Self::TILE.into() {
             sorted.keys.take_scratch(call, len)?;
             sorted.values.take_scratch(call, len)?;
             if !stores_keys {
                 sorted.keys.output = call.array(len)?;
             }
-            scratch = Some(Scratch::new(
-                call,
-                plan::sort(call.card(), (len, longest), Self::TILE, sorted.key.mask),
-            )?);
+            let all_bits = sorted.key.mask.count_ones() as usize == 8 * size_of::<F::Output>();
+            let takes_table = RadixPasses::<S, F, V>::TAKES_TABLE && all_bits;
+            let plan =
+                plan::sort(call.card(), (len, longest), Self::TILE, (sorted.key.mask, takes_table));
+            if plan.has_table {
+                table = Some(DigitTable(call.array(DigitTable::words::<F::Output>())?));
+            }
+            scratch = Some(Scratch::new(call, plan, Self::TILE)?);
             // Loading a kernel takes memory too.
-            call.resident_blocks::<RadixPass<S, F, V>>(entry)?;
+            call.resident_blocks::<RadixPasses<S, F, V>>(entry)?;
             call.resident_blocks::<ListLines>(entry)?;
         }
         call.resident_blocks::<SortTiles<S, F, V>>(entry)?;
-        Ok(Self { entry, sorted, in_place: false, stores_keys, scratch })
+        Ok(Self { entry, sorted, in_place: false, stores_keys, scratch, table })
     }
 
     /// # Safety
@@ -119,37 +125,33 @@ impl<S: Source, F: Transform<S::Item, Output: Number>, V: Movable> Sorter<S, F, 
                     Grid::new(blocks, SORT_THREADS),
                 )?;
             }
-            let Some(scratch @ Scratch { plan, .. }) = self.scratch else { return Ok(()) };
-
-            scratch.clear(call)?;
-            let list = ListLines {
-                lines: set,
-                lists: scratch.lists(0, Self::TILE),
-                mask: sorted.key.mask,
-                failed,
-                report,
-                location,
+            let Some(Scratch { plan, lists, counts, zeroed_bytes }) = self.scratch else {
+                return Ok(());
             };
-            call.launch(entry, list, plan::grid_stride(call.card(), set.count()))?;
-            for pass in 0..plan.passes {
-                let (lists, next) =
-                    (scratch.lists(pass, Self::TILE), scratch.lists(pass + 1, Self::TILE));
-                for (only_counts, entries) in
-                    [(true, plan.parts), (false, plan.parts + plan.buckets)]
-                {
-                    let (counts, taken) = (scratch.counts(pass), scratch.taken(pass, only_counts));
-                    self.launch(
-                        call,
-                        RadixPass { sorted, lists, next, counts, taken, report, only_counts },
-                        entries,
-                    )?;
-                }
-            }
-            self.launch(
-                call,
-                tiles(TileJobs::Batches(scratch.lists(0, Self::TILE).batches)),
-                plan.batches,
-            )
+
+            // A small sort saves a command, since its one block can zero the counters before it uses them.
+            let grid = plan::grid_stride(call.card(), set.count());
+            let is_small = grid.blocks[0] == 1
+                && zeroed_bytes <= call.card().tuning().sort.max_kernel_zeroed_bytes;
+            let zeroes = if is_small { zeroed_bytes / 8 } else { 0 };
+            call.zero(lists.counters.address(), zeroed_bytes - 8 * zeroes)?;
+            let mask = sorted.key.mask;
+            call.launch(
+                entry,
+                ListLines {
+                    lines: set,
+                    lists,
+                    mask,
+                    failed,
+                    report,
+                    zeroes: zeroes as u32,
+                    location,
+                },
+                grid,
+            )?;
+            let passes = RadixPasses { sorted, lists, counts, table: self.table, report };
+            self.launch(call, passes, plan.parts + plan.buckets)?;
+            self.launch(call, tiles(TileJobs::Batches(lists.batches)), plan.batches)
         }
     }
 

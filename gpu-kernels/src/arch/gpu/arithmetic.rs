@@ -222,6 +222,23 @@ pub fn pin(mut value: u32) -> u32 {
     value
 }
 
+/// [`pin`] for a small source or sink. Then each item's address is one addition to it.
+#[inline]
+pub fn pin_position<T: Copy>(value: T) -> T {
+    use crate::plain::Words;
+    if const { size_of::<T>() > 48 } {
+        return value;
+    }
+    let mut words = Words::new(core::mem::MaybeUninit::new(value));
+    // SAFETY: the assembly does nothing, and those words exist.
+    unsafe {
+        for index in 0..Words::<T>::COUNT {
+            asm!("/*{}*/", inout(reg32) * words.word(index), options(pure, nomem, nostack));
+        }
+        words.value().assume_init()
+    }
+}
+
 /// Keeps ptxas from unrolling the `loop` that it is the first statement of.
 #[inline]
 pub fn keep_rolled() {

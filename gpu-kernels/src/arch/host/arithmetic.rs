@@ -68,6 +68,11 @@ pub fn pin(value: u32) -> u32 {
     value
 }
 
+#[inline]
+pub fn pin_position<T>(value: T) -> T {
+    value
+}
+
 pub(super) fn atomic_result_64(op: AtomicOp, old: u64, new: u64) -> u64 {
     match op {
         AtomicOp::Add => old.wrapping_add(new),

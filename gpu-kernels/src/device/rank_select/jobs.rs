@@ -5,7 +5,7 @@ use crate::device::LineSet;
 use crate::device::sort::List;
 use crate::error::ErrorReporter;
 use crate::io::{Pending, Source, issue_singles};
-use crate::kernel::{Kernel, grid_stride};
+use crate::kernel::{Kernel, grid_thread};
 use crate::memory::GlobalPtr;
 use crate::ops::{DivideBy, Itself, Number, SortKey};
 use crate::tuning::ELEMENT_THREADS;
@@ -117,11 +117,12 @@ impl<S: Source<Item: Number>> Part<S> {
         step: u32,
     ) -> [<S::Item as Number>::Bits; N] {
         let (mut pending, mut keys) = ([MaybeUninit::uninit(); N], [Number::ZERO; N]);
+        let source = arch::pin_position(self.source.skip(self.start));
         // SAFETY: the caller's promise.
         unsafe {
             for nth in 0..N {
                 let at = (first + nth as u32 * step).min(self.len - 1);
-                pending[nth].write(self.source.skip(self.start).skip(at.into()).read(true));
+                pending[nth].write(source.skip(at.into()).read(true));
             }
             issue_singles::<S, _>(&mut pending, N, |_| true);
             for nth in 0..N {
@@ -160,10 +161,12 @@ impl Kernel for ListJobs {
         let Jobs { set, shortest, part_items, list: Some(list), report, .. } = self.jobs else {
             return;
         };
-        for line in grid_stride(set.count()) {
+        // SAFETY: blocks are whole warps.
+        let (warp, mut line) = (unsafe { Warp::new() }, u64::from(grid_thread()));
+        while warp.ballot(line < set.count()) != 0 {
             // SAFETY: the list has room for a job for each line that is long enough, and for each slot.
             unsafe {
-                let len = set.line(line, report).1;
+                let len = if line < set.count() { set.line(line, report).1 } else { 0 };
                 let (mut parts, mut slot) = (part_items.ceiling(len), WHOLE);
                 if parts > 1 {
                     let first = arch::atomic::<u64>(
@@ -178,10 +181,10 @@ impl Kernel for ListJobs {
                         (1, WHOLE)
                     };
                 }
-                if len >= shortest {
-                    list.push(parts as u32, |part| Job { line, part, slot });
-                }
+                let count = if len >= shortest { parts as u32 } else { 0 };
+                list.push(warp, count, (line, slot), |(line, slot), part| Job { line, part, slot });
             }
+            line += u64::from(arch::grid_dim()[0] * ELEMENT_THREADS);
         }
     }
 }

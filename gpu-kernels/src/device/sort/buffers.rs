@@ -1,7 +1,8 @@
 //! Where keys or values lie between passes, and how a tile of them moves.
 
 use super::items::{Location, PerItem, SortBlock, TileItems};
-use crate::arch::LINE_BYTES;
+use super::order::position_in;
+use crate::arch::{LINE_BYTES, pin_position};
 use crate::io::{Readable, Source};
 use crate::memory::SharedPtr;
 use crate::ops::DivideBy;
@@ -36,14 +37,16 @@ impl<S: Source, O: Readable<Item = S::Item>> Buffers<S, O> {
         unsafe {
             match (tile.location, self.rows) {
                 (Location::Input, None) => {
-                    tile.load(|at| self.input.skip(tile.start).skip(at.into()))
+                    let first = pin_position(self.input.skip(tile.start));
+                    tile.load(|at| first.skip(at.into()))
                 }
                 (Location::Input, Some(rows)) => tile.load(|at| {
                     let (row, column) = rows.divide(tile.start + u64::from(at));
                     self.input.for_result(row).skip_rows(row).skip(column)
                 }),
                 (location, _) => {
-                    tile.load(|at| self.stored(location).source().skip(tile.start).skip(at.into()))
+                    let first = pin_position(self.stored(location).skip(tile.start)).source();
+                    tile.load(|at| first.skip(at.into()))
                 }
             }
         }
@@ -60,26 +63,28 @@ impl<S: Source, O: Readable<Item = S::Item>> Buffers<S, O> {
         TileItems { location, start, len, .. }: TileItems,
     ) {
         let at = block.thread() * (LINE_BYTES / size_of::<S::Item>() as u32).max(1);
+        if at >= len {
+            return;
+        }
         let position = start + u64::from(at);
         // SAFETY: the caller's promise.
         unsafe {
             match location {
-                Location::Input => self
-                    .input
-                    .skip(position)
-                    .prefetch(at < len && self.rows.is_none() && !self.are_offsets),
-                _ => self.stored(location).source().skip(position).prefetch(at < len),
+                Location::Input => {
+                    self.input.skip(position).prefetch(self.rows.is_none() && !self.are_offsets)
+                }
+                _ => self.stored(location).source().skip(position).prefetch(true),
             }
         }
     }
 
-    /// Stores the thread's `nth` item where the item with the rank `ranks[nth]` belongs. It is a collective.
+    /// Stores a tile's items in a new order. It is a collective.
     ///
-    /// The items first go to their ranks in shared memory, up to 8 bytes of each at a time, so that the stores
-    /// coalesce. All are loaded before any is stored.
+    /// The items go through shared memory, up to 8 bytes of each at a time, so that the stores coalesce. All are
+    /// loaded before any is stored.
     ///
     /// # Safety
-    /// The items are the tile's, and the ranks a permutation of its places. Nothing else uses the exchange after
+    /// The items are the tile's, and the order has each of its places once. Nothing else uses the exchange after
     /// the next barrier. The destinations are distinct, and lie in the buffer.
     #[inline]
     pub(super) unsafe fn store(
@@ -87,7 +92,7 @@ impl<S: Source, O: Readable<Item = S::Item>> Buffers<S, O> {
         items: PerItem<MaybeUninit<S::Item>>,
         to: &Destination<impl Fn(usize) -> u64>,
     ) {
-        let Destination { block, tile, ranks, exchange, location, ref position } = *to;
+        let Destination { block, tile, order, exchange, location, start, ref shift } = *to;
         let (mut words, striped) =
             ([Words::new(MaybeUninit::uninit()); MAX_SORT_ITEMS], tile.striped(block));
         for nth in 0..tile.count {
@@ -96,11 +101,12 @@ impl<S: Source, O: Readable<Item = S::Item>> Buffers<S, O> {
         // SAFETY: the caller's promise.
         unsafe {
             match const { Words::<S::Item>::COUNT % 2 } {
-                0 => exchange_words::<_, Pair>(block, tile, &ranks, exchange.field(0), &mut words),
-                _ => exchange_words::<_, Word>(block, tile, &ranks, exchange.field(0), &mut words),
+                0 => exchange_words::<_, Pair>(block, tile, &order, exchange.field(0), &mut words),
+                _ => exchange_words::<_, Word>(block, tile, &order, exchange.field(0), &mut words),
             }
+            let first = pin_position(self.stored(location).skip(start + u64::from(striped.first)));
             for nth in 0..tile.count {
-                let place = self.stored(location).skip(position(nth));
+                let place = first.skip(shift(nth)).skip(striped.ahead(nth));
                 if striped.has(nth) {
                     place.write(words[nth].value().assume_init());
                 }
@@ -119,11 +125,10 @@ struct Pair([Word; 2]);
 unsafe fn exchange_words<T: Copy, Unit: Copy>(
     block: SortBlock,
     tile: TileItems,
-    ranks: &PerItem<u32>,
+    order: &PerItem<u32>,
     exchange: SharedPtr<Unit>,
     items: &mut PerItem<Words<T>>,
 ) {
-    let striped = tile.striped(block);
     for unit in 0..size_of::<Words<T>>() / size_of::<Unit>() {
         // SAFETY: the caller's promise.
         unsafe {
@@ -131,12 +136,13 @@ unsafe fn exchange_words<T: Copy, Unit: Copy>(
             block.sync();
             for nth in 0..tile.count {
                 exchange
-                    .skip(ranks[nth])
+                    .skip(tile.position(nth))
                     .write(part(&mut items[nth]).read_unaligned().assume_init());
             }
             block.sync();
             for nth in 0..tile.count {
-                part(&mut items[nth]).write_unaligned(exchange.skip(striped.position(nth)).read());
+                part(&mut items[nth])
+                    .write_unaligned(exchange.skip(position_in(order[nth])).read());
             }
         }
     }
@@ -146,10 +152,12 @@ unsafe fn exchange_words<T: Copy, Unit: Copy>(
 pub struct Destination<P> {
     pub block: SortBlock,
     pub tile: TileItems,
-    pub ranks: PerItem<u32>,
+    /// The entries of the tile's order at the thread's places, in the striped arrangement.
+    pub order: PerItem<u32>,
     /// Shared memory for 4 bytes of each item, or 8 if they are larger.
     pub exchange: SharedPtr<u8>,
     pub location: Location,
-    /// The position there of the thread's `nth` rank, in the striped arrangement.
-    pub position: P,
+    /// The item at the thread's `nth` place goes to `start`, plus that place, plus `shift(nth)`. The sum wraps.
+    pub start: u64,
+    pub shift: P,
 }

@@ -1,7 +1,7 @@
 //! Which items of a tile each thread of a sorting block has.
 
 use crate::Plain;
-use crate::arch::{self, WARP_LANES};
+use crate::arch::{self, AtomicOp, Space, WARP_LANES};
 use crate::block::Block;
 use crate::io::{Pending, Source, issue_singles};
 use crate::memory::SharedPtr;
@@ -26,7 +26,7 @@ pub enum Location {
 
 /// The items of one tile that a thread loads: `count` places, `step` apart.
 ///
-/// The places past the tile's end get copies of its last item, and ranks past the end too. So only the stores
+/// The places past the tile's end get copies of its last item, and stay past the end. So only the stores
 /// to global memory need a condition, and nothing keeps the other accesses from overlapping.
 #[derive(Clone, Copy)]
 pub struct TileItems {
@@ -99,4 +99,15 @@ pub fn shared<T>(byte: u32) -> SharedPtr<T> {
 pub fn uniform<T: Plain>(_: SortBlock, value: T) -> T {
     // SAFETY: a block has whole warps.
     unsafe { Warp::<WARP_LANES>::new() }.uniform(value)
+}
+
+/// # Safety
+/// Only atomics touch the counter meanwhile.
+#[inline]
+pub unsafe fn fetch_add(counter: SharedPtr<u32>, count: u32) -> u32 {
+    // SAFETY: the caller's promise.
+    unsafe {
+        arch::atomic::<u32>(Space::Shared, AtomicOp::Add, counter.address().into(), count.into())
+            as u32
+    }
 }

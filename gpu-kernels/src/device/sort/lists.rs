@@ -1,13 +1,18 @@
 //! The work that remains of a sort, as lists in device memory.
 
-use super::{DIGIT_BITS, Location};
-use crate::arch::{self, AtomicOp, Space};
+use super::Location;
+use crate::Plain;
+use crate::arch::{self, AtomicOp, Space, WARP_LANES};
+use crate::block::Block;
 use crate::device::LineSet;
 use crate::error::ErrorReporter;
-use crate::kernel::{Kernel, grid_stride};
+use crate::grid::Phase;
+use crate::kernel::{Kernel, grid_thread};
 use crate::memory::GlobalPtr;
 use crate::ops::DivideBy;
 use crate::tuning::ELEMENT_THREADS;
+use crate::warp::Warp;
+use core::mem::offset_of;
 
 /// Items that only have to be sorted among themselves.
 #[derive(Clone, Copy)]
@@ -20,14 +25,6 @@ pub struct Bucket {
     /// In a list, which part of the bucket the entry stands for.
     pub(super) part: u32,
     pub(super) location: Location,
-}
-
-impl Bucket {
-    /// The lowest bit of its digit, which takes in the highest that may differ.
-    #[inline]
-    pub(super) fn shift(&self) -> u32 {
-        (u64::BITS - self.mask.leading_zeros()).saturating_sub(DIGIT_BITS)
-    }
 }
 
 /// Neighbouring buckets that together are shorter than a tile, or as many items of one whose keys are all equal.
@@ -50,23 +47,52 @@ pub struct List<T> {
     pub len: GlobalPtr<u32>,
 }
 
-impl<T> List<T> {
+impl<T: Plain> List<T> {
+    /// Appends entries.
+    ///
     /// # Safety
-    /// There is room, and no thread reads the list in this launch.
+    /// All lanes call it. There is room, and no thread reads the list in this phase.
     #[inline]
-    pub(crate) unsafe fn push(self, count: u32, entry: impl Fn(u32) -> T) {
+    pub(crate) unsafe fn push<Job: Plain>(
+        self,
+        warp: Warp,
+        count: u32,
+        job: Job,
+        entry: impl Fn(Job, u32) -> T,
+    ) {
+        let mut own = (self.entries, count, job);
         // SAFETY: the caller's promise.
         unsafe {
-            let first =
-                arch::atomic::<u32>(Space::Global, AtomicOp::Add, self.len.address(), count.into());
-            for nth in 0..count {
-                self.entries.skip(first + u64::from(nth)).write(entry(nth));
+            if count > 0 {
+                let first = arch::atomic::<u32>(
+                    Space::Global,
+                    AtomicOp::Add,
+                    self.len.address(),
+                    count.into(),
+                );
+                own.0 = self.entries.skip(first);
+            }
+            // A lane writes a few entries alone, and the warp shares the others.
+            let mut shared = warp.ballot(count > WARP_LANES);
+            let (mut now, mut nth, mut step) = (own, if count > WARP_LANES { count } else { 0 }, 1);
+            loop {
+                while nth < now.1 {
+                    arch::keep_rolled();
+                    now.0.skip(nth.into()).write(entry(now.2, nth));
+                    nth += step;
+                }
+                if shared == 0 {
+                    return;
+                }
+                (now, nth, step) =
+                    (warp.shuffle(own, shared.trailing_zeros()), warp.lane(), WARP_LANES);
+                shared &= shared - 1;
             }
         }
     }
 
     /// # Safety
-    /// No thread writes the list in this launch.
+    /// No thread writes the list in this phase.
     #[inline]
     pub(crate) unsafe fn len(self) -> u32 {
         // SAFETY: the caller's promise.
@@ -82,40 +108,101 @@ impl<T> List<T> {
     }
 }
 
-/// The buckets of one pass, and the batches of all.
+/// The counters of one pass, which start as 0.
+#[repr(C)]
+struct PassCounters {
+    /// The lengths of its two lists.
+    lens: [u32; 2],
+    /// Those of each of its [`PHASES`].
+    phases: [[u64; 2]; PHASES as usize],
+}
+
+/// A pass may sample the keys, and then counts and moves them.
+pub const PHASES: u32 = 3;
+
+/// The buckets of each pass, and the batches of all.
+///
+/// A pass has one list with the parts of the buckets that are longer than a part, in order, and one with the others.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Lists {
-    /// For each bucket that is longer than a part, its parts in order.
-    pub parts: List<Bucket>,
-    /// The others, which one block takes.
-    pub buckets: List<Bucket>,
+pub struct WorkLists {
+    /// The even passes' entries of each list, and how many entries further on those of the odd ones lie.
+    pub parts: (GlobalPtr<Bucket>, u64),
+    pub buckets: (GlobalPtr<Bucket>, u64),
     pub batches: List<Batch>,
+    /// [`counter_bytes`](Self::counter_bytes) of zeros.
+    pub counters: GlobalPtr<u8>,
     /// The items of a part: a multiple of `tile`.
     pub part_items: DivideBy<false>,
     pub tile: DivideBy<false>,
 }
 
-impl Lists {
+impl WorkLists {
+    /// The size of the counters of so many passes.
+    pub fn counter_bytes(passes: u32) -> u64 {
+        u64::from(passes + 1) * size_of::<PassCounters>() as u64
+    }
+
+    #[inline]
+    fn counter<T>(&self, pass: u32, field: usize) -> GlobalPtr<T> {
+        self.counters.field::<PassCounters>(0).skip(pass.into()).field(field as u64)
+    }
+
+    #[inline]
+    pub(super) fn phase(&self, pass: u32, phase: u32) -> Phase {
+        Phase(self.counter(pass, offset_of!(PassCounters, phases)).skip(phase.into()))
+    }
+
+    /// A pass's list of parts, or of other buckets.
+    #[inline]
+    pub(super) fn list(&self, pass: u32, of_parts: bool) -> List<Bucket> {
+        let (entries, odd) = if of_parts { self.parts } else { self.buckets };
+        let len = self.counter(pass, offset_of!(PassCounters, lens)).skip(of_parts.into());
+        List { entries: entries.skip(u64::from(pass % 2) * odd), len }
+    }
+
     #[inline]
     pub(super) fn parts_of(&self, bucket: &Bucket) -> u32 {
         self.part_items.ceiling(bucket.len) as u32
     }
 
-    /// Lists the work that a bucket still needs, if any.
+    /// Lists a bucket for a pass, unless it is empty.
     ///
     /// # Safety
     /// As for [`List::push`].
     #[inline]
-    pub(super) unsafe fn push(&self, bucket @ Bucket { start, len, mask, location, .. }: Bucket) {
-        let tile = self.tile.divisor();
-        if len == 0 || (mask == 0 && location == Location::Output) {
-            return;
-        }
+    unsafe fn push_long(&self, warp: Warp, pass: u32, bucket: Bucket) {
+        let parts = self.parts_of(&bucket);
         // SAFETY: the caller's promise.
         unsafe {
-            if len < tile || mask == 0 {
-                self.batches.push(self.tile.ceiling(len) as u32, |earlier_tiles| {
+            self.list(pass, parts > 1)
+                .push(warp, parts, bucket, |bucket, part| Bucket { part, ..bucket })
+        }
+    }
+
+    /// Lists the work that a bucket still needs, if any: batches, or else that `pass`.
+    ///
+    /// # Safety
+    /// As for [`List::push`].
+    #[inline]
+    pub(super) unsafe fn push(
+        &self,
+        warp: Warp,
+        pass: u32,
+        bucket @ Bucket { start, len, mask, location, .. }: Bucket,
+    ) {
+        let tile = self.tile.divisor();
+        let (is_long, is_done) =
+            (len >= tile && mask != 0, mask == 0 && location == Location::Output);
+        let batches = if is_long || is_done { 0 } else { self.tile.ceiling(len) as u32 };
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.push_long(warp, pass, Bucket { len: if is_long { len } else { 0 }, ..bucket });
+            self.batches.push(
+                warp,
+                batches,
+                (start, len, location),
+                |(start, len, location), earlier_tiles| {
                     let before = u64::from(earlier_tiles) * tile;
                     Batch {
                         start: start + before,
@@ -123,12 +210,8 @@ impl Lists {
                         len: (len - before).min(tile) as u16,
                         location,
                     }
-                });
-            } else {
-                let parts = self.parts_of(&bucket);
-                if parts > 1 { self.parts } else { self.buckets }
-                    .push(parts, |part| Bucket { part, ..bucket });
-            }
+                },
+            );
         }
     }
 }
@@ -138,12 +221,14 @@ impl Lists {
 #[repr(C)]
 pub struct ListLines {
     pub lines: LineSet,
-    pub lists: Lists,
+    pub lists: WorkLists,
     /// The bits of a key that count.
     pub mask: u64,
     /// A word that is not 0 if some segment is bad, or a null pointer.
     pub failed: GlobalPtr<u32>,
     pub report: ErrorReporter,
+    /// How many `u64`s to zero first, from the lists' counters on. Only a grid of one block may have any.
+    pub zeroes: u32,
     pub location: Location,
 }
 
@@ -152,17 +237,24 @@ impl Kernel for ListLines {
 
     #[inline]
     fn run(&self) {
-        let Self { lines, lists, mask, failed, report, location } = *self;
-        // SAFETY: the lists have room for lines that do not overlap.
+        let Self { lines, lists, mask, failed, report, zeroes, location } = *self;
+        // SAFETY: the plan has this shape, and the lists have room for lines that do not overlap.
         unsafe {
+            let (block, warp) = (Block::<ELEMENT_THREADS>::new(), Warp::new());
+            for at in (block.thread()..zeroes).step_by(ELEMENT_THREADS as usize) {
+                lists.counters.field(0).skip(at.into()).write(0_u64);
+            }
+            block.sync();
             if arch::read_if::<u32>(failed.address() != 0, failed.address()).assume_init() != 0 {
                 return;
             }
-            for index in grid_stride(lines.count()) {
-                let (start, len) = lines.line(index, report);
-                if len >= lists.tile.divisor() {
-                    lists.push(Bucket { start, len, mask, part: 0, location });
-                }
+            let mut index = u64::from(grid_thread());
+            while warp.ballot(index < lines.count()) != 0 {
+                let (start, len) =
+                    if index < lines.count() { lines.line(index, report) } else { (0, 0) };
+                let len = if len < lists.tile.divisor() { 0 } else { len };
+                lists.push_long(warp, 0, Bucket { start, len, mask, part: 0, location });
+                index += u64::from(arch::grid_dim()[0] * ELEMENT_THREADS);
             }
         }
     }

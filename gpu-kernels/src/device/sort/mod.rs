@@ -4,19 +4,21 @@
 //!
 //! ```text
 //! ListLines                 lists the lines that are longer than a tile
-//! RadixPass, twice          counts a digit of each listed bucket, and then partitions it by that digit.
-//!   ... for each digit      It lists the new buckets that are still too long, and the others as batches
+//! RadixPasses               for each digit, counts it in each listed bucket, and then partitions the bucket by it.
+//!                           It lists the new buckets that are still too long, and the others as batches
 //! SortTiles                 sorts each batch, or the short lines, in shared memory
 //! ```
 //!
-//! The lists are in device memory, so the launches do not depend on the data. A pass with an empty list ends at once.
+//! The lists are in device memory, so the launches do not depend on the data.
 
 #![allow(clippy::needless_range_loop, reason = "loops over iterators do not always unroll")]
 
 mod buffers;
+mod counts;
 mod digits;
 mod items;
 mod lists;
+mod order;
 mod partition;
 mod pass;
 mod ranks;
@@ -25,13 +27,16 @@ mod sorted;
 mod tiles;
 
 pub use buffers::Buffers;
-pub use digits::PartCounts;
+pub use counts::PartCounts;
+pub use digits::DigitTable;
 pub use items::Location;
-pub use lists::{Batch, Bucket, List, ListLines, Lists};
-pub use pass::RadixPass;
+pub use lists::{Batch, Bucket, List, ListLines, WorkLists};
+pub use pass::RadixPasses;
 pub use short_lines::ShortLines;
 pub use sorted::{Sorted, Values};
 pub use tiles::{SortTiles, TileJobs};
+
+use digits::Digits;
 
 /// The bits of a digit.
 pub const DIGIT_BITS: u32 = 8;

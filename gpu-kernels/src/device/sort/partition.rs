@@ -1,9 +1,10 @@
 //! Counting the digits of one block's items, and moving the items by them.
 
 use super::buffers::Destination;
-use super::items::{Location, PerItem, SortBlock, TileItems, shared, uniform};
-use super::{DIGIT_BITS, DIGITS, Sorted, Values};
-use crate::arch::{self, ALL_LANES, AtomicOp, Space, WARP_LANES};
+use super::items::{Location, SortBlock, TileItems, fetch_add, shared, uniform};
+use super::order::{POSITION_BITS, TileOrder};
+use super::{DIGITS, Digits, Sorted, Values};
+use crate::arch::{self, WARP_LANES};
 use crate::error::{ErrorReporter, Fault};
 use crate::io::Source;
 use crate::memory::SharedPtr;
@@ -11,9 +12,17 @@ use crate::ops::{Number, Transform};
 use crate::tile::Group;
 use crate::tuning::{MAX_SORT_ITEMS, SORT_THREADS};
 use crate::tuples::larger;
+use crate::unroll::array_of;
 use crate::warp::Warp;
 
-const WARPS: u32 = SORT_THREADS / WARP_LANES;
+/// Each warp counts in 16 bits, so two share a row of counters.
+const ROWS: u32 = SORT_THREADS / WARP_LANES / 2;
+
+/// A row has a counter for each digit, and one for the places past a tile's end.
+const ROW: u32 = DIGITS + 1;
+
+/// The shared memory has a position for each digit and one more, then the tile's order, and then the exchange.
+const POSITION_BYTES: u32 = 8 * (DIGITS + 2);
 
 /// Consecutive items of a bucket.
 #[derive(Clone, Copy)]
@@ -21,29 +30,13 @@ pub struct Part {
     pub location: Location,
     pub start: u64,
     pub len: u32,
-    /// The lowest bit of the digit.
-    pub shift: u32,
+    pub digits: Digits,
 }
 
-/// The shared memory: a position for each digit and one more, a digit for each item, and the exchange.
-///
-/// Until items go through it, the exchange has a counter for each warp and digit.
-#[derive(Clone, Copy)]
-struct Shared {
-    positions: SharedPtr<u64>,
-    digits: SharedPtr<u8>,
-    exchange: SharedPtr<u8>,
+/// How many counters each thread clears, to clear so many rows.
+const fn counter_rounds(rows: u32) -> u32 {
+    (rows * ROW).div_ceil(SORT_THREADS)
 }
-
-/// The digit of a place past a tile's end.
-const PADDING: u32 = DIGITS;
-
-/// How many counters each thread clears, to clear those of so many warps.
-const fn counter_rounds(warps: u32) -> u32 {
-    (warps * (PADDING + 1)).div_ceil(SORT_THREADS)
-}
-
-const POSITION_BYTES: u32 = 8 * (DIGITS + 2);
 
 /// The positions in shared memory, which are free for other uses between parts.
 #[inline]
@@ -51,59 +44,29 @@ pub fn positions() -> SharedPtr<u64> {
     shared(0)
 }
 
-impl Shared {
-    #[inline]
-    fn counter(self, warp: u32, digit: u32) -> SharedPtr<u32> {
-        self.exchange.field::<u32>(0).skip(warp * (PADDING + 1) + digit)
-    }
-
-    /// Zeroes the first `warps`' counters. It is a collective.
-    #[inline]
-    fn clear_counters(self, block: SortBlock, warps: u32) {
-        block.sync();
-        for nth in 0..counter_rounds(warps) {
-            // SAFETY: there are at least that many.
-            unsafe { self.counter(0, nth * SORT_THREADS + block.thread()).write(0) };
-        }
-        block.sync();
-    }
-}
-
-/// # Safety
-/// Only atomics touch the counter meanwhile.
-#[inline]
-unsafe fn fetch_add(counter: SharedPtr<u32>, count: u32) -> u32 {
-    // SAFETY: the caller's promise.
-    unsafe {
-        arch::atomic::<u32>(Space::Shared, AtomicOp::Add, counter.address().into(), count.into())
-            as u32
-    }
-}
-
-#[inline]
-fn digits_of<Bits: Number>(tile: TileItems, keys: &PerItem<Bits>, shift: u32) -> PerItem<u32> {
-    let mut digits = [0; MAX_SORT_ITEMS];
-    for nth in 0..tile.count {
-        let digit = (keys[nth].bits() >> (shift % u64::BITS)) as u32 % DIGITS;
-        digits[nth] = if tile.has(nth) { digit } else { PADDING };
-    }
-    digits
-}
-
 impl<S: Source, F: Transform<S::Item, Output: Number>, V: Values> Sorted<S, F, V> {
+    const EXCHANGE_START: u32 = POSITION_BYTES + TileOrder::bytes(Self::TILE);
+
     /// The shared memory of these methods.
-    pub(super) const PARTITION_BYTES: u32 = POSITION_BYTES
-        + Self::TILE
-        + larger(Self::EXCHANGE_BYTES as usize, (4 * counter_rounds(WARPS) * SORT_THREADS) as usize)
+    pub(super) const PARTITION_BYTES: u32 = Self::EXCHANGE_START
+        + larger(Self::EXCHANGE_BYTES as usize, (4 * counter_rounds(ROWS) * SORT_THREADS) as usize)
             as u32;
 
+    /// The counters lie in the exchange, until items go through that.
     #[inline]
-    fn shared() -> Shared {
-        Shared {
-            positions: positions(),
-            digits: shared(POSITION_BYTES),
-            exchange: shared(POSITION_BYTES + Self::TILE),
+    fn counter(row: u32, digit: u32) -> SharedPtr<u32> {
+        shared::<u32>(Self::EXCHANGE_START).skip(row * ROW).skip(digit)
+    }
+
+    /// Zeroes the first `rows` of counters. It is a collective.
+    #[inline]
+    fn clear_counters(block: SortBlock, rows: u32) {
+        block.sync();
+        for nth in 0..counter_rounds(rows) {
+            // SAFETY: there are at least that many.
+            unsafe { Self::counter(0, nth * SORT_THREADS + block.thread()).write(0) };
         }
+        block.sync();
     }
 
     #[inline]
@@ -126,65 +89,64 @@ impl<S: Source, F: Transform<S::Item, Output: Number>, V: Values> Sorted<S, F, V
     /// All threads call it, and the part's items are there.
     #[inline]
     pub(super) unsafe fn count(&self, block: SortBlock, mut part: Part) -> (u32, [u64; 2]) {
-        let (shared, mut bits) = (Self::shared(), [0; 2]);
-        shared.clear_counters(block, 1);
+        let mut bits = [0; 2];
+        Self::clear_counters(block, 1);
         // SAFETY: the caller's promise.
         unsafe {
             while part.len > 0 {
                 let tile = Self::first_tile(block, part);
+                part = Self::after_first_tile(part);
+                self.keys.prefetch(block, Self::first_tile(block, part));
                 let keys = self.keys_of(&self.keys.load(tile));
-                let digits = digits_of(tile, &keys, part.shift);
+                let digits = part.digits.of::<F::Output>(tile, &keys);
                 for nth in 0..Self::ITEMS {
                     bits = [bits[0] | keys[nth].bits(), bits[1] | !keys[nth].bits()];
-                    fetch_add(shared.counter(0, digits[nth]), 1);
+                    fetch_add(Self::counter(0, digits[nth]), 1);
                 }
-                part = Self::after_first_tile(part);
             }
             block.sync();
-            (shared.counter(0, block.thread() % DIGITS).read().assume_init(), bits)
+            (Self::counter(0, block.thread() % DIGITS).read().assume_init(), bits)
         }
     }
 
-    /// Each item's rank among those of its warp that have its digit.
+    /// Turns the counters into each warp's first place for their digit, and gives the first place and the count of the
+    /// caller's digit. It gives `None` if a digit has more items than `room`.
     ///
     /// # Safety
-    /// All lanes call it, and the warp's counters are 0.
+    /// All threads call it, after a barrier that followed the counting.
     #[inline]
-    unsafe fn rank_in_warp(&self, warp: Warp, index: u32, digits: &PerItem<u32>) -> PerItem<u32> {
-        let (mut ranks, counter) =
-            ([0; MAX_SORT_ITEMS], |digit| Self::shared().counter(index, digit));
-        // SAFETY: the caller's promise.
+    unsafe fn scan_counters(block: SortBlock, room: u32) -> Option<(u32, u32)> {
+        let (digit, mut counts) = (block.thread(), [0; ROWS as usize]);
+        // SAFETY: the caller's promise, and each digit's counters have one thread.
         unsafe {
-            if self.is_unstable() {
-                for nth in 0..Self::ITEMS {
-                    ranks[nth] = fetch_add(counter(digits[nth]), 1);
-                }
-                return ranks;
+            if digit < ROW {
+                counts = array_of(|row| Self::counter(row as u32, digit).read().assume_init());
             }
-            for nth in 0..Self::ITEMS {
-                // As in CUB, a ballot for each bit takes the place of `match.any`.
-                let mut peers = ALL_LANES;
-                for bit in 0..DIGIT_BITS + 1 {
-                    let is_set = digits[nth] & 1 << bit != 0;
-                    peers &= warp.ballot(is_set) ^ if is_set { 0 } else { ALL_LANES };
-                }
-                let (below, last) = (
-                    peers & !(ALL_LANES << warp.lane()),
-                    (WARP_LANES - 1).wrapping_sub(peers.leading_zeros()),
-                );
-                let earlier = if warp.lane() == last {
-                    fetch_add(counter(digits[nth]), peers.count_ones())
-                } else {
-                    0
-                };
-                ranks[nth] = warp.shuffle(earlier, last) + below.count_ones();
+            // The high half of the product is the sum of both.
+            let both = |counts: u32| counts.wrapping_mul(0x1_0001) >> 16;
+            let count = both(counts.iter().sum());
+            let (first, total) =
+                block.prefix_sum(count + u32::from(digit < DIGITS && count > room));
+            if uniform(block, total) != Self::TILE {
+                return None;
             }
+            if digit < ROW {
+                let mut place = first;
+                for row in 0..ROWS {
+                    let counts = counts[row as usize];
+                    Self::counter(row, digit).write(place * 0x1_0001 + (counts << 16));
+                    place += both(counts);
+                }
+            }
+            Some((first, count))
         }
-        ranks
     }
 
     /// Moves a part's items. Those with the caller's digit go to `room` positions from `cursor` on.
     /// In the input, its line begins at `line_start`.
+    ///
+    /// Shared atomics rank each warp's items, 32 at a time. That is stable if the hardware serves lanes in order. It
+    /// does not promise to, so the result is checked, and mended if need be.
     ///
     /// # Safety
     /// As for [`count`](Self::count), and those positions are the part's own.
@@ -197,75 +159,59 @@ impl<S: Source, F: Transform<S::Item, Output: Number>, V: Values> Sorted<S, F, V
         (mut cursor, mut room): (u64, u32),
         report: ErrorReporter,
     ) {
-        let (shared, digit) = (Self::shared(), block.thread());
+        let order = TileOrder::new(block, shared(POSITION_BYTES), Self::TILE);
         // SAFETY: the caller's promise. A tile is only stored if each of its digits has room.
         unsafe {
             let warp = Warp::<WARP_LANES>::new();
             let index = warp.in_block();
+            let (row, half) = (index / 2, index % 2);
             while part.len > 0 {
                 let striped = Self::first_tile(block, part);
-                // Each warp takes consecutive items, 32 at a time.
-                let tile = TileItems {
-                    first: index * WARP_LANES * Self::ITEMS as u32 + warp.lane(),
-                    step: WARP_LANES,
-                    ..striped
-                };
+                let first = index * WARP_LANES * Self::ITEMS as u32 + warp.lane();
+                let tile = TileItems { first, step: WARP_LANES, ..striped };
                 let items = self.keys.load(tile);
-                self.prefetch(block, Self::first_tile(block, Self::after_first_tile(part)));
-                shared.clear_counters(block, WARPS);
-                let digits = digits_of(tile, &self.keys_of(&items), part.shift);
-                let mut ranks = self.rank_in_warp(warp, index, &digits);
+                part = Self::after_first_tile(part);
+                self.prefetch(block, Self::first_tile(block, part));
+                Self::clear_counters(block, ROWS);
+                let digits = part.digits.of::<F::Output>(tile, &self.keys_of(&items));
+                let mut ranked = [0; MAX_SORT_ITEMS];
+                for nth in 0..Self::ITEMS {
+                    ranked[nth] = fetch_add(Self::counter(row, digits[nth]), 1 << (16 * half));
+                    warp.sync();
+                }
+                // To save registers, one word has an item's rank among its warp's with that digit, and the digit.
+                for nth in 0..Self::ITEMS {
+                    ranked[nth] = arch::pin(ranked[nth] >> (16 * half) << 16 | digits[nth]);
+                }
                 block.sync();
 
-                // A digit's counters become ranks in the tile. A digit without room makes the total too large.
-                let mut count = 0;
-                if digit <= PADDING {
-                    (0..WARPS)
-                        .for_each(|warp| count += shared.counter(warp, digit).read().assume_init());
-                }
-                let (mut rank, total) =
-                    block.prefix_sum(count + u32::from(digit < DIGITS && count > room));
-                if uniform(block, total) != Self::TILE {
+                let Some((first, count)) = Self::scan_counters(block, room) else {
                     return report.abort(Fault::ChangedKey);
-                }
-                if digit <= PADDING {
-                    shared.positions.skip(digit).write(cursor.wrapping_sub(rank.into()));
-                    for warp in 0..WARPS {
-                        let count = shared.counter(warp, digit).read().assume_init();
-                        shared.counter(warp, digit).write(rank);
-                        rank += count;
-                    }
+                };
+                if block.thread() < ROW {
+                    positions().skip(block.thread()).write(cursor.wrapping_sub(first.into()));
                 }
                 (cursor, room) = (cursor + u64::from(count), room.wrapping_sub(count));
                 block.sync();
 
+                let (mut entries, mut places) = ([0; MAX_SORT_ITEMS], [0; MAX_SORT_ITEMS]);
                 for nth in 0..Self::ITEMS {
-                    ranks[nth] += shared.counter(index, digits[nth]).read().assume_init();
+                    let (rank, digit) = (ranked[nth] >> 16, ranked[nth] & 0xffff);
+                    let first = Self::counter(row, digit).field::<u16>(0).skip(half).read();
+                    places[nth] = u32::from(first.assume_init()) + rank;
+                    entries[nth] = (digit << POSITION_BITS) + tile.position(nth);
                 }
-                for nth in 0..Self::ITEMS {
-                    shared.digits.skip(ranks[nth]).write(digits[nth] as u8);
+                order.fill(Self::ITEMS, &entries, &places);
+                if !self.is_unstable() && !order.is_sorted() {
+                    order.sort();
                 }
-                let position = |nth: usize| {
-                    let digit = shared.digits.skip(striped.position(nth)).read().assume_init();
-                    shared
-                        .positions
-                        .skip(digit.into())
-                        .read()
-                        .assume_init()
-                        .wrapping_add(striped.first.into())
-                        .wrapping_add(striped.ahead(nth))
-                };
-                let to = Destination {
-                    block,
-                    tile,
-                    ranks,
-                    exchange: shared.exchange,
-                    location,
-                    position,
-                };
+
+                let (order, exchange) = (order.read(striped), shared(Self::EXCHANGE_START));
+                let shift =
+                    |nth: usize| positions().skip(order[nth] >> POSITION_BITS).read().assume_init();
+                let to = Destination { block, tile, order, exchange, location, start: 0, shift };
                 self.keys.store(items, &to);
                 self.values.transfer(|nth| tile.own_start() - line_start + tile.ahead(nth), &to);
-                part = Self::after_first_tile(part);
             }
         }
     }

@@ -1,32 +1,38 @@
-//! One pass: partitioning each listed bucket by a digit, and listing the buckets that this makes.
+//! The passes: partitioning each listed bucket by a digit, and listing the buckets that this makes.
 
-use super::items::{Location, SortBlock, uniform};
+use super::items::{Location, SortBlock, TileItems, uniform};
+use super::lists::PHASES;
 use super::partition::{Part, positions};
-use super::{Bucket, DIGITS, Lists, PartCounts, Sorted, Values};
-use crate::arch::{self, AtomicOp, Space};
+use super::{Bucket, DIGITS, DigitTable, Digits, PartCounts, Sorted, Values, WorkLists};
 use crate::error::ErrorReporter;
 use crate::io::Source;
 use crate::kernel::Kernel;
-use crate::memory::GlobalPtr;
 use crate::ops::{BitOr, Each, Number, Sum, Transform};
-use crate::tuning::SORT_THREADS;
+use crate::tuning::{MAX_SORT_ITEMS, SORT_THREADS};
+use crate::warp::Warp;
+
+/// The phases of a pass. One that moves a bucket with one part also counts it.
+const SAMPLE: u32 = 0;
+const COUNT: u32 = 1;
 
 /// Blocks take the entries of the lists as they become free, and go through each a tile at a time.
-///
-/// A first launch only counts the digits of the parts. The second moves the items, and counts those of a bucket with
-/// one part itself.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct RadixPass<S: Source, F, V> {
+pub struct RadixPasses<S: Source, F, V> {
     pub sorted: Sorted<S, F, V>,
-    pub lists: Lists,
-    /// Those of the next pass.
-    pub next: Lists,
+    pub lists: WorkLists,
     pub counts: PartCounts,
-    /// How many entries blocks have taken after their first. It starts as 0.
-    pub taken: GlobalPtr<u32>,
+    /// Room for the table of the first pass, if that is to have one.
+    pub table: Option<DigitTable>,
     pub report: ErrorReporter,
-    pub only_counts: bool,
+}
+
+/// A pass, and the lengths of its two lists.
+#[derive(Clone, Copy)]
+struct Pass {
+    number: u32,
+    parts: u32,
+    buckets: u32,
 }
 
 /// What the thread with a digit's number knows of that digit.
@@ -38,13 +44,76 @@ struct Digit {
     total: u64,
 }
 
-impl<S: Source, F: Transform<S::Item, Output: Number>, V: Values> RadixPass<S, F, V> {
-    /// What the first launch has counted for the entry at `index` of the parts, and some of its bucket's bits.
+impl<S: Source, F: Transform<S::Item, Output: Number>, V: Values> RadixPasses<S, F, V> {
+    /// Whether the first pass can have a table.
+    pub const TAKES_TABLE: bool =
+        DigitTable::cell_bits::<F::Output>() > 0 && Sorted::<S, F, V>::ITEMS == MAX_SORT_ITEMS;
+
+    #[inline]
+    fn table(&self, pass: Pass) -> Option<DigitTable> {
+        self.table.filter(|_| Self::TAKES_TABLE && pass.number == 0)
+    }
+
+    /// The entry at an index of the parts, or beyond them of the other buckets.
     ///
     /// # Safety
-    /// All threads call it, in the second launch.
+    /// It exists.
     #[inline]
-    unsafe fn counted(&self, block: SortBlock, bucket: &Bucket, index: u32) -> (Digit, [u64; 2]) {
+    unsafe fn entry(&self, pass: Pass, index: u32) -> Bucket {
+        let of_parts = index < pass.parts;
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.lists.list(pass.number, of_parts).get(if of_parts {
+                index
+            } else {
+                index - pass.parts
+            })
+        }
+    }
+
+    #[inline]
+    fn part(&self, pass: Pass, bucket: &Bucket) -> Part {
+        let before = u64::from(bucket.part) * self.lists.part_items.divisor();
+        Part {
+            location: bucket.location,
+            start: bucket.start + before,
+            len: (bucket.len - before).min(self.lists.part_items.divisor()) as u32,
+            digits: Digits::new(bucket.mask, self.table(pass)),
+        }
+    }
+
+    /// Makes the table from keys that are spread evenly over the entries.
+    ///
+    /// # Safety
+    /// All threads of one block call it, and there are entries.
+    #[inline]
+    unsafe fn sample(&self, block: SortBlock, pass: Pass, table: DigitTable) {
+        let scaled = u64::from(block.thread()) * u64::from(pass.parts + pass.buckets);
+        let [index, fraction] =
+            [scaled / u64::from(SORT_THREADS), scaled % u64::from(SORT_THREADS)];
+        // SAFETY: the caller's promise. Each thread loads from a part of its own.
+        unsafe {
+            let Part { location, start, len, .. } =
+                self.part(pass, &self.entry(pass, index as u32));
+            let step = len / MAX_SORT_ITEMS as u32;
+            let first = (u64::from(step) * fraction / u64::from(SORT_THREADS)) as u32;
+            let tile = TileItems { location, start, len, first, step, count: MAX_SORT_ITEMS };
+            table.fit::<F::Output>(block, &self.sorted.keys_of(&self.sorted.keys.load(tile)));
+        }
+    }
+
+    /// What the phase before has counted for the entry at `index` of the parts, and some of its bucket's bits.
+    ///
+    /// # Safety
+    /// All threads call it.
+    #[inline]
+    unsafe fn counted(
+        &self,
+        block: SortBlock,
+        counts: PartCounts,
+        bucket: &Bucket,
+        index: u32,
+    ) -> (Digit, [u64; 2]) {
         const { assert!(SORT_THREADS == 2 * DIGITS, "each digit has two threads") };
         let (first, digit) = (index - bucket.part, block.thread() % DIGITS);
         let (end, is_second) = (first + self.lists.parts_of(bucket), block.thread() >= DIGITS);
@@ -52,12 +121,12 @@ impl<S: Source, F: Transform<S::Item, Output: Number>, V: Values> RadixPass<S, F
         unsafe {
             let (mut bits, mut part) = ([0; 2], first + block.thread());
             while part < end {
-                let [set, clear] = self.counts.bits.skip(part.into()).read().assume_init();
+                let [set, clear] = counts.bits.skip(part.into()).read().assume_init();
                 (bits, part) = ([bits[0] | set, bits[1] | clear], part + SORT_THREADS);
             }
-            let own = self.counts.own(index, digit);
+            let own = counts.own(index, digit);
             let (sum, later) = (
-                self.counts.sum(if is_second { index..end } else { first..index }, digit),
+                counts.sum(if is_second { index..end } else { first..index }, digit),
                 positions().skip(digit),
             );
             if is_second {
@@ -68,103 +137,95 @@ impl<S: Source, F: Transform<S::Item, Output: Number>, V: Values> RadixPass<S, F
         }
     }
 
-    /// Lists what the bucket has become, given the `start` of the caller's digit.
+    /// The length of the new bucket that begins at the `start` of the caller's digit, or 0 if none does.
     ///
     /// Short buckets share a batch with their neighbours: the most that differ only in the low bits of the digit.
     ///
     /// # Safety
-    /// All threads call it, in one block for each bucket.
+    /// All threads call it.
     #[inline]
-    unsafe fn list_buckets(&self, block: SortBlock, start: u64, bucket: Bucket) {
+    unsafe fn new_len(&self, block: SortBlock, start: u64) -> u64 {
         let (positions, digit) = (positions(), block.thread());
-        // SAFETY: the caller's promise. The plan has room for all buckets that can be made so.
-        unsafe {
-            if digit <= DIGITS {
-                positions.skip(digit).write(start);
-            }
-            block.sync();
-            if digit < DIGITS {
-                let position = |digit: u32| positions.skip(digit).read().assume_init();
-                let len = |digits: u32| {
-                    position((digit | (digits - 1)) + 1) - position(digit & !(digits - 1))
-                };
-                let mut digits = 1;
-                while digits < DIGITS && len(2 * digits) < self.lists.tile.divisor() {
-                    digits *= 2;
-                }
-                if digit % digits == 0 {
-                    self.next.push(Bucket { start, len: len(digits), ..bucket });
-                }
-            }
+        // SAFETY: the caller's promise.
+        let position = |digit: u32| unsafe { positions.skip(digit).read().assume_init() };
+        if digit <= DIGITS {
+            // SAFETY: each has one writer.
+            unsafe { positions.skip(digit).write(start) };
         }
+        block.sync();
+        if digit >= DIGITS {
+            return 0;
+        }
+        let len =
+            |digits: u32| position((digit | (digits - 1)) + 1) - position(digit & !(digits - 1));
+        let mut digits = 1;
+        while digits < DIGITS && len(2 * digits) < self.lists.tile.divisor() {
+            digits *= 2;
+        }
+        if digit & (digits - 1) == 0 { len(digits) } else { 0 }
     }
 
     /// # Safety
-    /// All threads call it. The index is one of the parts, or beyond them one of the other buckets.
+    /// All threads call it, with an entry of the pass. The plan has room for all buckets that can be made.
     #[inline]
-    unsafe fn take(&self, block: SortBlock, index: u32, parts: u32) {
+    unsafe fn take(&self, block: SortBlock, pass: Pass, index: u32, only_counts: bool) {
         // SAFETY: the caller's promise.
         unsafe {
-            let bucket = uniform(
-                block,
-                if index < parts {
-                    self.lists.parts.get(index)
-                } else {
-                    self.lists.buckets.get(index - parts)
-                },
-            );
-            let before = u64::from(bucket.part) * self.lists.part_items.divisor();
-            let len = (bucket.len - before).min(self.lists.part_items.divisor()) as u32;
-            let part = Part {
-                location: bucket.location,
-                start: bucket.start + before,
-                len,
-                shift: bucket.shift(),
-            };
-            let (digit, bits) = if index < parts && !self.only_counts {
-                self.counted(block, &bucket, index)
+            let (bucket, counts) =
+                (uniform(block, self.entry(pass, index)), self.counts.of_pass(pass.number));
+            let part = self.part(pass, &bucket);
+            let (digit, bits) = if index < pass.parts && !only_counts {
+                self.counted(block, counts, &bucket, index)
             } else {
                 let (own, bits) = self.sorted.count(block, part);
                 (Digit { earlier: 0, own, total: own.into() }, bits)
             };
             let (bits @ [set, clear], has_digit) =
                 (block.all_reduce(bits, Each(BitOr)), block.thread() < DIGITS);
-            if self.only_counts {
+            if only_counts {
                 if has_digit {
-                    self.counts.write(index, block.thread(), digit.own);
+                    counts.write(index, block.thread(), digit.own);
                 } else if block.thread() == DIGITS {
-                    self.counts.bits.skip(index.into()).write(bits);
+                    counts.bits.skip(index.into()).write(bits);
                 }
                 return;
             }
 
-            let (differing, lower) =
-                (uniform(block, set & clear & bucket.mask), !(u64::MAX << part.shift));
-            let mask = differing & lower;
-            if differing == mask {
-                // All items have one digit, and stay where they are.
-                if bucket.part == 0 && block.thread() == 0 {
-                    self.next.push(Bucket { mask, ..bucket });
-                }
-                return;
-            }
-            let location = match bucket.location {
-                Location::Input if mask == 0 => Location::Output,
-                Location::Scratch => Location::Output,
+            let differing = uniform(block, set & clear & bucket.mask);
+            let remaining = part.digits.remaining::<F::Output>(differing);
+            let location = match (bucket.location, remaining) {
+                (location, None) => location,
+                (Location::Input, Some(0)) | (Location::Scratch, _) => Location::Output,
                 _ => Location::Scratch,
             };
             let start =
                 block.exclusive_scan(if has_digit { digit.total } else { 0 }, bucket.start, Sum);
             if bucket.part == 0 {
-                self.list_buckets(block, start, Bucket { mask, location, ..bucket });
+                let (start, len, mask) = match remaining {
+                    Some(mask) => (
+                        start,
+                        self.new_len(block, start),
+                        mask & part.digits.open_bits(block.thread() % DIGITS),
+                    ),
+                    None => {
+                        (bucket.start, if block.thread() == 0 { bucket.len } else { 0 }, differing)
+                    }
+                };
+                self.lists.push(
+                    Warp::new(),
+                    pass.number + 1,
+                    Bucket { start, len, mask, part: 0, location },
+                );
             }
-            let room = (start + digit.earlier, digit.own);
-            self.sorted.scatter(block, (part, bucket.start), location, room, self.report);
+            if remaining.is_some() {
+                let room = (start + digit.earlier, digit.own);
+                self.sorted.scatter(block, (part, bucket.start), location, room, self.report);
+            }
         }
     }
 }
 
-impl<S: Source, F: Transform<S::Item, Output: Number>, V: Values> Kernel for RadixPass<S, F, V> {
+impl<S: Source, F: Transform<S::Item, Output: Number>, V: Values> Kernel for RadixPasses<S, F, V> {
     const MAX_THREADS: u32 = SORT_THREADS;
     const MIN_BLOCKS: u32 = if Sorted::<S, F, V>::ITEMS > 1 { 2 } else { 1 };
     const SHARED_BYTES: u32 = Sorted::<S, F, V>::PARTITION_BYTES;
@@ -173,23 +234,32 @@ impl<S: Source, F: Transform<S::Item, Output: Number>, V: Values> Kernel for Rad
     #[inline]
     fn run(&self) {
         // SAFETY: the plan has this shape and the scratch, and all threads take the same branches around collectives.
+        // Each pass leaves fewer bits that differ, so the lists are empty by the plan's last.
         unsafe {
             let block = SortBlock::new();
-            let [parts, buckets] =
-                uniform(block, [self.lists.parts.len(), self.lists.buckets.len()]);
-            let entries = parts + if self.only_counts { 0 } else { buckets };
-            let mut index = arch::block_index()[0];
-            // After a panic, the lists and the buffers may hold anything.
-            if index >= entries || uniform(block, block.broadcast(self.report.has_panicked(), 0)) {
-                return;
-            }
-            while index < entries {
-                self.take(block, index, parts);
-                let taken = (block.thread() == 0).then(|| {
-                    arch::atomic::<u32>(Space::Global, AtomicOp::Add, self.taken.address(), 1)
-                });
-                index = arch::grid_dim()[0]
-                    + uniform(block, block.broadcast(taken.unwrap_or(0) as u32, 0));
+            for step in 0_u32.. {
+                let (number, phase) = (step / PHASES, step % PHASES);
+                let [parts, buckets] = uniform(
+                    block,
+                    [true, false].map(|of_parts| self.lists.list(number, of_parts).len()),
+                );
+                let pass = Pass { number, parts, buckets };
+                let jobs = match phase {
+                    _ if parts + buckets == 0 => return,
+                    SAMPLE => self.table(pass).is_some().into(),
+                    COUNT => parts,
+                    _ => parts + buckets,
+                };
+                let work = |index| match self.table(pass) {
+                    Some(table) if phase == SAMPLE => self.sample(block, pass, table),
+                    _ => self.take(block, pass, index, phase == COUNT),
+                };
+                // After a panic, the lists and the buffers may hold anything.
+                if jobs > 0
+                    && !self.lists.phase(number, phase).run(block, (jobs, self.report), work)
+                {
+                    return;
+                }
             }
         }
     }

@@ -1,26 +1,55 @@
-//! Ranking the keys of a tile in shared memory, stably, and within each of its lines.
+//! Ordering the keys of a tile in shared memory, stably, and within each of its lines.
 //!
-//! A line has as many bins as items, spread evenly between the tile's smallest and largest key. Counting the bins
-//! puts each item among the one or two that it still has to be compared with. If a bin is crowded, merge sort takes
+//! Each item's place is estimated by interpolating between the tile's smallest and largest key. A counting sort by the
+//! whole part of that estimate, its *bin*, leaves only neighbours out of order. If a bin is crowded, merge sort takes
 //! over.
 
-use super::items::{PerItem, SortBlock, TileItems, shared, uniform};
-use crate::arch::{self, AtomicOp, Space};
-use crate::ops::{Each, KeyWord, Max, Number, Sum, WideKey, float_with_key};
-use crate::tile::{ItemCount, Tile, arrangement};
-use crate::tuning::{MAX_BIN_ITEMS, MAX_SORT_ITEMS, SORT_THREADS};
+use super::items::{PerItem, SortBlock, TileItems, fetch_add, shared, uniform};
+use super::order::{Aligned, POSITION_BITS, RUN, TileOrder, padding};
+use crate::arch::pin;
+use crate::math::fast_recip;
+use crate::memory::SharedPtr;
+use crate::ops::{Each, KeyWord, Max, Number, WideKey, float_with_key};
+use crate::tile::{Group, ItemCount, Tile, arrangement};
+use crate::tuning::{MAX_SORT_ITEMS, SORT_THREADS};
+use crate::unroll::array_of;
 use core::marker::PhantomData;
 
-/// The positions of an item's line in its tile.
-#[derive(Clone, Copy)]
-#[repr(C, align(4))]
-pub struct Line {
-    pub start: u16,
-    pub len: u16,
+/// The binary places of an estimate, which fills the rest of an entry.
+const FRACTION_BITS: u32 = u32::BITS - 2 * POSITION_BITS;
+
+/// A bin with this many items is crowded. It is a power of two.
+const CROWDED: u32 = 32;
+
+/// Adding it rounds a small number to an integer, and leaves that in the low bits.
+const ROUNDING: f32 = (1 << 23) as f32;
+
+/// The positions of an item's line in its tile. One register has both its start and its length.
+#[derive(Clone, Copy, Default)]
+pub struct Line(u32);
+
+impl Line {
+    #[inline]
+    pub fn new(start: u16, len: u16) -> Self {
+        Self(pin(u32::from(len) << 16 | u32::from(start)))
+    }
+
+    #[inline]
+    pub fn start(self) -> u32 {
+        self.0 & 0xffff
+    }
+
+    /// The entry of the item at `position`, whose key lies at a `fraction` of the range.
+    #[inline]
+    fn entry(self, fraction: f32, position: u32) -> u32 {
+        let first = f32::from_bits(ROUNDING.to_bits() | self.start() << FRACTION_BITS);
+        let width = ((self.0 >> 16 << FRACTION_BITS) - 1) as f32;
+        (fraction * width + first).to_bits() << POSITION_BITS | position
+    }
 }
 
-/// What is compared: an item's line, its key and its position, with 16 bits for the first and for the last.
-type Entry<K> = <<K as Number>::Bits as KeyWord>::Wider;
+/// What merge sort compares: an item's line, its key and its position, with 16 bits for the first and for the last.
+type Wide<K> = <<K as Number>::Bits as KeyWord>::Wider;
 
 /// The difference of the floats with these keys.
 #[inline]
@@ -32,177 +61,183 @@ fn distance<K: Number>(low: u64, high: u64) -> f32 {
     }
 }
 
-/// Ranks the keys of numbers of type `K`, `N` for each thread.
+/// Orders the keys of numbers of type `K`, `N` for each thread.
 pub struct Ranker<K, N>(PhantomData<(K, N)>);
 
 impl<K: Number, N: ItemCount> Ranker<K, N> {
     const TILE: u32 = SORT_THREADS * N::ITEMS as u32;
 
-    /// The words of each thread's bins, which have 16 bits each. There is at least one bin to spare.
-    const WORDS: u32 = N::ITEMS as u32 / 2 + 1;
+    /// The shared memory starts with the bins, which the order then replaces. From here on it has the keys.
+    pub const ORDER_BYTES: u32 = TileOrder::bytes(Self::TILE);
 
-    /// It has an entry for each item, and before that the bins.
-    pub const SHARED_BYTES: u32 = Self::TILE * size_of::<Entry<K>>() as u32;
+    /// It also holds the entries of merge sort.
+    pub const SHARED_BYTES: u32 = Self::ORDER_BYTES + Self::TILE * size_of::<K::Bits>() as u32;
 
     #[inline]
-    fn entry(line: Line, key: K::Bits, position: u32) -> Entry<K> {
-        let line = u128::from(line.start) << (8 * size_of::<K::Bits>());
-        WideKey::new((line | u128::from(key.bits())) << 16 | u128::from(position))
+    fn key(position: u32) -> SharedPtr<K::Bits> {
+        shared::<K::Bits>(Self::ORDER_BYTES).skip(position)
     }
 
-    /// Where each key lies between the two ends, as a fraction of 2^16 that never falls as the key rises.
+    /// Where each key lies between the two ends, as a fraction that never falls as the key rises.
     #[inline]
-    fn fractions(keys: &PerItem<K::Bits>, low: u64, high: u64) -> PerItem<u32> {
-        let mut fractions = [0; MAX_SORT_ITEMS];
+    fn fractions(keys: &PerItem<K::Bits>, (low, high): (u64, u64), by_bits: bool) -> PerItem<f32> {
+        let mut fractions = [0.0; MAX_SORT_ITEMS];
         // Floats usually lie more evenly by their values than by their bits.
-        let scale = 65_535.0 / distance::<K>(low, high);
-        if K::IS_FLOAT && scale.is_normal() {
+        let scale = fast_recip(distance::<K>(low, high));
+        if K::IS_FLOAT && scale.is_normal() && !by_bits {
             for nth in 0..N::ITEMS {
-                fractions[nth] =
-                    ((distance::<K>(low, keys[nth].bits()) * scale) as u32).min(65_535);
+                fractions[nth] = distance::<K>(low, keys[nth].bits()) * scale;
             }
             return fractions;
         }
-        let shift = (u64::BITS - (high - low).leading_zeros()).saturating_sub(16);
-        let scale = u32::MAX / (((high - low) >> shift) as u32).saturating_add(1);
+        let shift = u32::BITS.saturating_sub((high - low).leading_zeros());
+        let above_low = |key: u64| {
+            (<K::Bits as Number>::with_bits(key.wrapping_sub(low)).bits() >> shift) as u32 as f32
+        };
+        let scale = fast_recip(above_low(high));
         for nth in 0..N::ITEMS {
-            let above = <K::Bits as Number>::with_bits(keys[nth].bits().wrapping_sub(low));
-            fractions[nth] = ((above.bits() >> shift) as u32).wrapping_mul(scale) >> 16;
+            fractions[nth] = above_low(keys[nth].bits()) * scale;
         }
         fractions
     }
 
-    /// The position in the sorted tile of each of the thread's items.
+    /// Sorts the entries by their bins, unless one is crowded.
+    ///
+    /// # Safety
+    /// All threads call it, and nothing else uses the shared memory now. Each entry's bin is a place of the tile.
+    #[inline]
+    unsafe fn count_sort(block: SortBlock, order: TileOrder, entries: &PerItem<u32>) -> bool {
+        let bins = shared::<u32>(0);
+        let bin = |nth: usize| bins.skip(pin(entries[nth]) >> (POSITION_BITS + FRACTION_BITS));
+        let own: Option<SharedPtr<Aligned<{ RUN as usize }>>> =
+            (block.thread() * RUN < Self::TILE).then(|| bins.field(0).skip(block.thread()));
+        let (mut places, mut counts) = ([0; MAX_SORT_ITEMS], [0; RUN as usize]);
+        // SAFETY: the caller's promise.
+        unsafe {
+            own.inspect(|own| own.write(Aligned(counts)));
+            block.sync();
+            for nth in 0..N::ITEMS {
+                places[nth] = fetch_add(bin(nth), 1);
+            }
+            block.sync();
+
+            own.inspect(|own| counts = own.read().assume_init().0);
+            let (mut sum, mut bits) = (0, 0);
+            for nth in 0..RUN as usize {
+                (counts[nth], sum, bits) = (sum, sum + counts[nth], bits | counts[nth]);
+            }
+            let (before, total) = block.prefix_sum(sum + u32::from(bits >= CROWDED));
+            if uniform(block, total) != Self::TILE {
+                return false;
+            }
+            own.inspect(|own| own.write(Aligned(array_of(|nth| before + counts[nth]))));
+            block.sync();
+            for nth in 0..N::ITEMS {
+                places[nth] += bin(nth).read().assume_init();
+            }
+            block.sync();
+            order.fill(N::ITEMS, entries, &places);
+        }
+        true
+    }
+
+    /// The entries of the sorted tile at the thread's places. With no `lines`, the tile is one.
     ///
     /// # Safety
     /// All threads call it, with a striped tile that is not empty, and with lines that divide it. Nothing else uses
     /// the shared memory after the next barrier.
     #[inline]
-    pub unsafe fn rank(
+    pub unsafe fn sort(
         block: SortBlock,
         tile: TileItems,
         keys: &PerItem<K::Bits>,
-        lines: &PerItem<Line>,
+        lines: Option<&PerItem<Line>>,
     ) -> PerItem<u32> {
-        let (mut ends, mut ranks) = ([K::Bits::ZERO; 2], [0; MAX_SORT_ITEMS]);
+        let (mut ends, mut entries) = ([K::Bits::ZERO; 2], [0; MAX_SORT_ITEMS]);
         for nth in 0..N::ITEMS {
-            ranks[nth] = tile.position(nth);
+            entries[nth] = tile.position(nth);
             ends = [ends[0].max(Number::with_bits(!keys[nth].bits())), ends[1].max(keys[nth])];
         }
         let [low, high] = uniform(block, block.all_reduce(ends, Each(Max)));
         let (low, high) = (<K::Bits as Number>::with_bits(!low.bits()).bits(), high.bits());
         if low == high {
-            return ranks;
+            return entries;
         }
 
-        let (entries, words) = (shared::<Entry<K>>(0), shared::<u32>(0));
-        let (own_words, fractions) =
-            (words.skip(block.thread() * Self::WORDS), Self::fractions(keys, low, high));
-        // SAFETY: the caller's promise. An item's bin is a position of its line, so each place is written once.
+        for nth in 0..N::ITEMS {
+            // SAFETY: the caller's promise, and the reduction had a barrier.
+            unsafe { Self::key(tile.position(nth)).write(keys[nth]) };
+        }
+        // If a step of the key moves the estimate by two units or more, only equal keys tie.
+        let is_exact = lines.is_none() && high - low < u64::from(tile.len << (FRACTION_BITS - 1));
+        let fractions = Self::fractions(keys, (low, high), is_exact);
+        let whole = Line::new(0, tile.len as u16);
+        if let Some(lines) = lines {
+            for nth in 0..N::ITEMS {
+                entries[nth] = lines[nth].entry(fractions[nth], tile.position(nth));
+            }
+        } else {
+            for nth in 0..N::ITEMS {
+                entries[nth] = whole.entry(fractions[nth], tile.position(nth));
+            }
+        }
+        for nth in 0..N::ITEMS {
+            entries[nth] = if tile.has(nth) { entries[nth] } else { padding(tile.position(nth)) };
+        }
+
+        let order = TileOrder::new(block, shared(0), Self::TILE);
+        // SAFETY: the caller's promise. A fraction is at most 1 but for rounding, so its estimate lies in the line.
         unsafe {
-            (0..Self::WORDS).for_each(|word| own_words.skip(word).write(0));
-            block.sync();
-            // A place past the end has a bin to itself.
-            let (mut bins, mut slots, mut is_crowded) =
-                ([0; MAX_SORT_ITEMS], [0; MAX_SORT_ITEMS], false);
-            for nth in 0..N::ITEMS {
-                let bin = u32::from(lines[nth].start)
-                    + ((fractions[nth] * u32::from(lines[nth].len)) >> 16);
-                bins[nth] = if tile.has(nth) { bin } else { tile.position(nth) };
-                let (word, shift) =
-                    (words.skip(bins[nth] / 2).address().into(), bins[nth] % 2 * 16);
-                slots[nth] = arch::atomic::<u32>(Space::Shared, AtomicOp::Add, word, 1 << shift)
-                    as u32
-                    >> shift
-                    & 0xffff;
-                is_crowded |= slots[nth] >= MAX_BIN_ITEMS;
-            }
-            block.sync();
-
-            let mut sum = 0;
-            (0..Self::WORDS).for_each(|word| sum += own_words.skip(word).read().assume_init());
-            let scanned =
-                block.scan(sum % (1 << 16) + (sum >> 16) + (u32::from(is_crowded) << 16), Sum);
-            if uniform(block, scanned.total) >> 16 != 0 {
-                return Self::rank_by_merging(block, tile, keys, lines);
-            }
-            let mut start = scanned.exclusive.unwrap_or(0);
-            for word in 0..Self::WORDS {
-                let counts = own_words.skip(word).read().assume_init();
-                own_words.skip(word).write(start | (start + counts % (1 << 16)) << 16);
-                start += counts % (1 << 16) + (counts >> 16);
-            }
-            block.sync();
-
-            let (start_of, mut ends) = (
-                |bin: u32| u32::from(words.field::<u16>(0).skip(bin).read().assume_init()),
-                [0; MAX_SORT_ITEMS],
-            );
-            for nth in 0..N::ITEMS {
-                (ranks[nth], ends[nth]) = (start_of(bins[nth]), start_of(bins[nth] + 1));
-            }
-            block.sync();
-            let entry = |nth: usize| Self::entry(lines[nth], keys[nth], tile.position(nth));
-            for nth in 0..N::ITEMS {
-                entries.skip(ranks[nth] + slots[nth]).write(entry(nth));
-            }
-            block.sync();
-            for nth in 0..N::ITEMS {
-                let (mut other, end) =
-                    (entries.skip(ranks[nth]), entries.skip(ends[nth]).address());
-                if ends[nth] - ranks[nth] > 1 {
-                    loop {
-                        arch::keep_rolled();
-                        ranks[nth] += u32::from(other.read().assume_init().is_below(entry(nth)));
-                        other = other.skip(1);
-                        if other.address() == end {
-                            break;
-                        }
-                    }
+            if Self::count_sort(block, order, &entries) {
+                order.sort();
+                if !is_exact {
+                    let key = |position| Self::key(position).read().assume_init();
+                    order.break_ties(|a, b| key(a) < key(b));
                 }
+            } else {
+                Self::merge_sort(block, order, tile, |nth| lines.map_or(0, |all| all[nth].start()));
             }
+            order.read(tile)
         }
-        ranks
     }
 
     /// # Safety
-    /// As for [`rank`](Self::rank), and nothing else uses the shared memory now.
+    /// As for [`sort`](Self::sort), and the shared memory has the keys.
     #[inline]
-    unsafe fn rank_by_merging(
+    unsafe fn merge_sort(
         block: SortBlock,
+        order: TileOrder,
         tile: TileItems,
-        keys: &PerItem<K::Bits>,
-        lines: &PerItem<Line>,
-    ) -> PerItem<u32> {
-        let (entries, places, mut ranks) =
-            (shared::<Entry<K>>(0), shared::<u32>(0), [0; MAX_SORT_ITEMS]);
+        line_start: impl Fn(usize) -> u32,
+    ) {
+        let wide = shared::<Wide<K>>(0);
         // SAFETY: the caller's promise. The sort is by a true order, so it leaves each position once.
         unsafe {
+            let mut keys = [K::Bits::ZERO; MAX_SORT_ITEMS];
             for nth in 0..N::ITEMS {
-                entries.skip(tile.position(nth)).write(Self::entry(
-                    lines[nth],
-                    keys[nth],
-                    tile.position(nth),
-                ));
+                keys[nth] = Self::key(tile.position(nth)).read().assume_init();
+            }
+            block.sync();
+            for nth in 0..N::ITEMS {
+                let line = u128::from(line_start(nth)) << (8 * size_of::<K::Bits>());
+                let entry =
+                    (line | u128::from(keys[nth].bits())) << 16 | u128::from(tile.position(nth));
+                wide.skip(tile.position(nth)).write(WideKey::new(entry));
             }
             block.sync();
             let blocked =
                 Tile::<_, _, N, arrangement::Blocked>::from_fn(block, tile.len as usize, |at| {
-                    entries.skip(at).read().assume_init()
+                    wide.skip(at).read().assume_init()
                 });
-            let sorted = blocked.merge_sort(|at| entries.skip(at), WideKey::is_below);
+            let sorted = blocked.merge_sort(|at| wide.skip(at), WideKey::is_below);
             block.sync();
+            let (mut entries, mut places) = ([0; MAX_SORT_ITEMS], [0; MAX_SORT_ITEMS]);
             for nth in 0..N::ITEMS {
-                let position = sorted
-                    .get(nth)
-                    .map_or(sorted.position(nth), |entry| (entry.get() as u16).into());
-                places.skip(position).write(sorted.position(nth));
+                places[nth] = sorted.position(nth);
+                entries[nth] =
+                    sorted.get(nth).map_or(places[nth], |entry| (entry.get() as u16).into());
             }
-            block.sync();
-            for nth in 0..N::ITEMS {
-                ranks[nth] = places.skip(tile.position(nth)).read().assume_init();
-            }
+            order.fill(N::ITEMS, &entries, &places);
         }
-        ranks
     }
 }

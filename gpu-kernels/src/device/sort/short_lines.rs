@@ -97,7 +97,7 @@ impl TileHeads {
         let (starts, ends) =
             (shared::<u16>(0), shared::<u16>(2 * SORT_THREADS * tile.count as u32));
         let (first, mut open) = (block.thread() * tile.count as u32, self.open);
-        let mut lines = [Line { start: 0, len: 0 }; MAX_SORT_ITEMS];
+        let (mut own, mut lines) = ([0; MAX_SORT_ITEMS], [Line::default(); MAX_SORT_ITEMS]);
         // SAFETY: the caller's promise. Each line has one last item.
         unsafe {
             for nth in 0..tile.count as u32 {
@@ -113,12 +113,12 @@ impl TileHeads {
                 if tile.has(nth) & (next != start) {
                     ends.skip(start.into()).write(next);
                 }
-                lines[nth].start = start;
+                own[nth] = start;
             }
             block.sync();
             for nth in 0..tile.count {
-                lines[nth].len =
-                    ends.skip(lines[nth].start.into()).read().assume_init() - lines[nth].start;
+                let end = ends.skip(own[nth].into()).read().assume_init();
+                lines[nth] = Line::new(own[nth], end - own[nth]);
             }
         }
         lines

@@ -49,33 +49,39 @@ impl<S: Source, F: Transform<S::Item, Output: Number>, V: Values> SortTiles<S, F
     /// `before` is how many items of its line come before the tile.
     ///
     /// # Safety
-    /// As for [`Ranker::rank`], and the tile's items are there.
+    /// As for [`Ranker::sort`], and the tile's items are there.
     #[inline]
-    unsafe fn sort(&self, block: SortBlock, tile: TileItems, lines: &PerItem<Line>, before: u64) {
+    unsafe fn sort(
+        &self,
+        block: SortBlock,
+        tile: TileItems,
+        lines: Option<&PerItem<Line>>,
+        before: u64,
+    ) {
         let Sorted { keys, values, .. } = &self.sorted;
         // SAFETY: the caller's promise, and no other block has these positions.
         unsafe {
-            let ranks = Ranker::<F::Output, Self>::rank(
-                block,
-                tile,
-                &self.sorted.keys_of(&keys.load(tile)),
-                lines,
-            );
-            let position = |nth| tile.own_start() + tile.ahead(nth);
             let to = Destination {
                 block,
                 tile,
-                ranks,
-                exchange: shared(0),
+                order: Ranker::<F::Output, Self>::sort(
+                    block,
+                    tile,
+                    &self.sorted.keys_of(&keys.load(tile)),
+                    lines,
+                ),
+                exchange: shared(Ranker::<F::Output, Self>::ORDER_BYTES),
                 location: Location::Output,
-                position,
+                start: tile.start,
+                shift: |_| 0,
             };
             if self.stores_keys {
                 // They are cached, and keeping them would cost registers.
                 keys.store(keys.load(tile), &to);
             }
+            let start = |nth: usize| lines.map_or(0, |lines| lines[nth].start());
             values.transfer(
-                |nth| before + u64::from(tile.position(nth).wrapping_sub(lines[nth].start.into())),
+                |nth| before + u64::from(tile.position(nth).wrapping_sub(start(nth))),
                 &to,
             );
         }
@@ -87,7 +93,7 @@ impl<S: Source, F: Transform<S::Item, Output: Number>, V: Values> Kernel for Sor
     const MIN_BLOCKS: u32 = if Self::ITEMS > 1 { 2 } else { 1 };
     const SHARED_BYTES: u32 = larger(
         Ranker::<F::Output, Self>::SHARED_BYTES as usize,
-        Sorted::<S, F, V>::EXCHANGE_BYTES as usize,
+        (Ranker::<F::Output, Self>::ORDER_BYTES + Sorted::<S, F, V>::EXCHANGE_BYTES) as usize,
     ) as u32;
     const LAYOUT: u64 = Sorted::<S, F, V>::LAYOUT;
 
@@ -128,11 +134,7 @@ impl<S: Source, F: Transform<S::Item, Output: Number>, V: Values> Kernel for Sor
                         }
                         let before =
                             u64::from(batch.earlier_tiles) * u64::from(Sorted::<S, F, V>::TILE);
-                        (
-                            of_batch(batch),
-                            [Line { start: 0, len: batch.len }; MAX_SORT_ITEMS],
-                            before,
-                        )
+                        (of_batch(batch), [Line::default(); MAX_SORT_ITEMS], before)
                     }
                     TileJobs::Lines(lines, location) => {
                         self.sorted.prefetch(
@@ -152,7 +154,7 @@ impl<S: Source, F: Transform<S::Item, Output: Number>, V: Values> Kernel for Sor
                 self.sort(
                     block,
                     TileItems { count: Self::ITEMS, ..tile.striped(block) },
-                    &lines,
+                    matches!(self.jobs, TileJobs::Lines(..)).then_some(&lines),
                     before,
                 );
             }
