@@ -9,10 +9,12 @@ use crate::runtime::Call;
 use crate::{Bins, Buffer, Device, ItemsMut, Matrix, Result, Sequence, Stream, Zip, plan};
 use warpfold_kernels::device::DeviceLen;
 pub use warpfold_kernels::device::histogram::Sample;
-use warpfold_kernels::device::histogram::{Binning, DeviceHistogram};
+use warpfold_kernels::device::histogram::{Binning, DeviceHistogram, GUIDE_WORDS};
 
 /// A source, its rows, and the items in each.
 type Declared<I> = (<I as Input>::Source, u64, DeviceLen);
+
+type Kernel<'a, X> = DeviceHistogram<<<X as Samples<'a>>::Input as Input>::Source>;
 
 /// The input of a histogram: a [`Sequence`] or a [`Matrix`] of [`Sample`]s.
 pub trait Samples<'a> {
@@ -114,20 +116,22 @@ impl Stream {
                 "they are for integers, and the items are floats"
             );
             let (counts, report) = (output.declare(call, "output")?, call.reporter());
-            let kernel = DeviceHistogram {
-                source,
-                rows,
-                width,
-                binning,
-                bins: bins.count() as u32,
-                counts,
-                report,
-            };
-            let entry = entry::<Histogram, X::Input>();
-            let resident =
-                call.resident_blocks::<DeviceHistogram<<X::Input as Input>::Source>>(entry)?;
-            let piece = DeviceHistogram::<<X::Input as Input>::Source>::PIECE;
-            let grid = plan::histogram(call.card(), resident, (rows, width.len), piece);
+            let (entry, bins) = (entry::<Histogram, X::Input>(), bins.count() as u32);
+            let guide_words = if matches!(binning, Binning::Edges(_)) { GUIDE_WORDS } else { 0 };
+            let (keys, words) =
+                (Kernel::<X>::keys(bins), call.max_shared_bytes() / 4 - guide_words);
+            let (counting, ranges) = plan::counting(call.card(), keys, rows * width.len, words);
+            let resident = call.resident_blocks::<Kernel<X>>(entry)?;
+            let grid = plan::histogram(
+                call.card(),
+                resident,
+                (rows, width.len),
+                Kernel::<X>::PIECE,
+                ranges,
+            );
+            let grid = grid.shared_bytes(4 * (counting.words() + guide_words));
+            let kernel =
+                DeviceHistogram { source, rows, width, binning, bins, counts, counting, report };
             // SAFETY: all is declared above, and the output has every count.
             unsafe {
                 call.zero(counts.address(), (len * size_of::<u64>()) as u64)?;

@@ -1,6 +1,7 @@
 //! The public operations. Each checks its arguments, declares them to the runtime, and launches a plan.
 
 mod binary_search;
+mod call;
 mod compaction;
 mod copy;
 mod fill;
@@ -14,7 +15,6 @@ mod reduce;
 mod runs;
 mod scan;
 mod scatter;
-mod scratch;
 mod select;
 mod single_pass;
 mod sort;

@@ -2,7 +2,7 @@
 
 use super::Card;
 use warpfold_kernels::device::LineSet;
-use warpfold_kernels::device::rank_select::WARP_CANDIDATES;
+use warpfold_kernels::device::rank_select::{MAX_SORTED_ROW, WARP_CANDIDATES};
 
 /// The most items in a part, whose offsets have 32 bits with room to spare.
 const MAX_PART_ITEMS: u64 = 1 << 31;
@@ -26,6 +26,18 @@ pub struct SelectPlan {
 pub enum Selection {
     TopK(u64),
     Ranks,
+}
+
+/// The number and the length of the lines, if they are rows that are quicker to sort.
+#[inline]
+pub fn rows_to_sort(card: Card, selection: Selection, set: &LineSet) -> Option<(u64, u32)> {
+    let (tuning, &LineSet::Rows { count, len }) = (&card.tuning().select, set) else { return None };
+    let longest = match selection {
+        Selection::TopK(k) => tuning.sorted_row_items + k * tuning.sorted_row_items_per_result,
+        Selection::Ranks => u64::MAX,
+    };
+    (count > 0 && (1..=longest.min(MAX_SORTED_ROW.into())).contains(&len))
+        .then_some((count, len as u32))
 }
 
 /// Plans lines of `len` items in all. `listed` is as in [`SegmentSizes`](super::SegmentSizes).

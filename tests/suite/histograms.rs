@@ -6,7 +6,13 @@ use crate::scans::assert_items;
 use fastrand::Rng;
 use std::cmp::Ordering;
 use warpfold::Bins;
-use warpfold_kernels::tuning::HISTOGRAM_COUNTERS;
+use warpfold_kernels::tuning::{HistogramTuning, PlanTuning};
+
+const TUNING: &HistogramTuning = &PlanTuning::of(90).histogram;
+
+/// The fewest bins that take two ranges, and that are counted in global memory.
+const SPLIT: usize = TUNING.max_counters as usize + 1;
+const CACHED: usize = (TUNING.max_counters * TUNING.max_ranges) as usize + 1;
 use warpfold_tests::case::size;
 
 /// Compares an item with an edge, without rounding either.
@@ -60,22 +66,22 @@ for_types!(even_bins_and_given_edges: [u8 i8 u16 i16 u32 i32 u64 i64 f16 bf16 f3
     let mut rng = rng();
     let widest = T::edges().into_iter().map(Sample::to_f64).filter(|edge| edge.is_finite()).fold(0.0, f64::max).min(1e300);
     let ranges = [(0.0, 1.0), (-3.3, 90.1), (-widest, widest), (widest / 3.0, widest)];
-    for (bins, (low, high)) in [1004, size(&mut rng, 300).max(1), 7, HISTOGRAM_COUNTERS + 1].into_iter().zip(ranges) {
+    for (bins, (low, high)) in [1004, size(&mut rng, 300).max(1), 7, [SPLIT, CACHED][rng.usize(..2)]].into_iter().zip(ranges) {
         let mut edges = even_edges(bins, low, high);
         let len = size(&mut rng, scaled(gpu, 20_000, 4_000_000));
         let items = near_edges::<T>(&mut rng, len, &edges);
         assert_items(&histogram(gpu, &items, Bins::even(bins, low..=high).unwrap()), &counts(items.clone(), &edges));
 
-        // Uneven, with an empty bin, and open at the top.
+        // Uneven, with an empty bin, and sometimes open at the top.
         edges.retain(|_| rng.bool());
-        edges.extend([high, high, f64::INFINITY]);
+        edges.extend([high, high, if rng.u8(..4) == 0 { f64::INFINITY } else { high }]);
         assert_items(&histogram(gpu, &items, Bins::edges(&gpu.upload(&edges).unwrap()).unwrap()), &counts(items, &edges));
     }
 });
 
 for_types!(integers_are_counted: [bool u8 i8 i16 u32 i64], |gpu| {
     let mut rng = rng();
-    for bins in [1, 300, HISTOGRAM_COUNTERS, 100_000] {
+    for bins in [1, 300, SPLIT - 1, 100_000, CACHED] {
         let mut items = awkward::<T>(&mut rng, scaled(gpu, 20_000, 4_000_000));
         items.iter_mut().step_by(3).for_each(|item| *item = T::of(size(&mut rng, bins + 2) as i32));
         let mut expected = vec![0; bins];

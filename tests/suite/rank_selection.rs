@@ -131,7 +131,7 @@ everywhere! {
         for (rows, width, k) in [
             (3, 0, 2), (0, 5, 2), (3, 5, 0), (3, 64, 64), (3, 65, 32), (3, 65, 33), (3, warp, 400), (3, warp + 1, 400),
             (many, 1100, warp / 2), (many, 1100, 3), (1, 2 * block + 1, block / 2), (2, block + 1, block / 2 + 1), (2, 7, block),
-            (1, 8193, 50), (1, 90_000, 1000),
+            (1, 8193, 50), (3, block, 200), (2, block / 2 + 1, 200), (block + 1, 1, 2), (2, block + 1, 512), (2, block + 1, 513), (1, 90_000, 1000),
         ] {
             let (case, kind) = (Case::Rows { rows, width, pitch: width + 1 }, rng.usize(1..4));
             let items = keys::<f32>(&mut rng, kind, case.items());

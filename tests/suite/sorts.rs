@@ -10,7 +10,7 @@ use std::marker::PhantomData;
 use warpfold::block::Block;
 use warpfold::warp::Warp;
 use warpfold::{Grid, SegmentFault};
-use warpfold_kernels::tuning::{MAX_SORT_ITEMS, SORT_THREADS};
+use warpfold_kernels::tuning::{MAX_SORT_ITEMS, PlanTuning, SORT_THREADS};
 use warpfold_tests::case::size;
 use warpfold_tests::kernels::lazy::{Mix, mix};
 use warpfold_tests::kernels::sorts::{Fickle, Last, TileSort};
@@ -180,6 +180,36 @@ for_types!(every_kind_of_keys: [i32 f64], |gpu| {
         let len = scaled(gpu, 7000, 5_000_000) + rng.usize(..5000);
         let items = keys::<T>(&mut rng, kind, len);
         check_sort(gpu, &mut rng, &Case::Flat { len }, &items);
+    }
+});
+
+for_types!(floats_that_take_a_table_of_digits: [f32 f64], |gpu| {
+    let (mut rng, shortest) = (rng(), PlanTuning::of(90).sort.max_tiles_without_table as usize * TILE + 1);
+    for kind in [0, 1, 4, 5, 7, 9] {
+        let width = shortest + rng.usize(..scaled(gpu, 9, 400_000));
+        let case = Case::Rows { rows: scaled(gpu, 1, 5), width, pitch: width + 1 };
+        let items = keys::<T>(&mut rng, kind, case.items());
+        check_sort(gpu, &mut rng, &case, &items);
+    }
+    // Each thread samples an even position, so the cells of the odd ones share digits, and are too many for a tile.
+    let len = 8 * TILE;
+    let tiny = |rng: &mut Rng| (rng.f32() - 0.5) as T * (2.0 as T).powi(-rng.i32(9..99));
+    let items: Vec<T> = (0..len).map(|at| if at % 2 == 1 { tiny(&mut rng) } else { 1.0 + rng.f32() as T }).collect();
+    check_sort(gpu, &mut rng, &Case::Flat { len }, &items);
+});
+
+for_types!(clusters_of_keys_that_a_tile_cannot_tell_apart_at_first: [u32 i64], |gpu| {
+    let mut rng = rng();
+    for largest in [3, 31, 32] {
+        let mut items = Vec::new();
+        for cluster in 0..100 {
+            let centre = (u64::MAX >> (64 - T::BITS)) / 101 * cluster;
+            items.extend((0..rng.usize(1..=largest)).map(|_| (centre + rng.u64(..20)) as T));
+        }
+        rng.shuffle(&mut items);
+        for _ in 0..3 {
+            check_sort(gpu, &mut rng, &Case::Flat { len: items.len() }, &items);
+        }
     }
 });
 

@@ -7,7 +7,8 @@ use super::{NoInput, Program};
 use crate::device::by_index::{BucketStarts, CheckGroup, GroupResults, GroupTables};
 use crate::device::histogram::{DeviceHistogram, Sample};
 use crate::device::rank_select::{
-    self, Blocks, ListJobs, RadixSelect, ShortRanks, TakeRanked, Warps,
+    self, Blocks, FirstItems, ListJobs, RadixSelect, Ranks, ShortRanks, SortedRows, TakeRanked,
+    Warps,
 };
 use crate::device::scan::{
     ColumnScan, CoverScan, KeyHeads, MarkSegments, ScanAgent, SegmentedScanAgent, ShapeHeads,
@@ -139,6 +140,7 @@ impl<I: Input<Item: Number>> Program<I, ()> for TopK {
         rank_select::TopK<I::Source, Blocks>,
         rank_select::TopK<I::Source, Warps>,
         ListJobs,
+        SortedRows<I::Source, FirstItems<I::Item>>,
         TakeRanked<I::Source>,
         SortTiles<I::Source, Itself, Offsets<u64>>,
         RadixPasses<I::Source, Itself, Offsets<u64>>,
@@ -152,5 +154,6 @@ impl<I: Input<Item: Number>> Program<I, ()> for TopK {
 pub struct Quantiles;
 
 impl<I: Input<Item: CastTo<f64>>> Program<I, ()> for Quantiles {
-    type Kernels = (RadixSelect<I::Source>, ShortRanks<I::Source>, ListJobs);
+    type Kernels =
+        (RadixSelect<I::Source>, ShortRanks<I::Source>, SortedRows<I::Source, Ranks>, ListJobs);
 }

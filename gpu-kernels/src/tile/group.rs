@@ -27,6 +27,9 @@ pub trait Group: Copy + sealed::Sealed {
     /// The sum of the counts of the threads before the caller, and of all threads.
     fn prefix_sum(self, count: u32) -> (u32, u32);
 
+    /// Gives every thread the combination of all values.
+    fn all_reduce<T: Plain>(self, value: T, op: impl BinaryOp<T>) -> T;
+
     /// The value of the thread before the caller, if there is one.
     fn previous<T: Plain>(self, value: T) -> Option<T>;
 
@@ -69,6 +72,12 @@ impl<const LANES: u32> Group for Warp<LANES> {
         let inclusive = self.inclusive_scan(count, Sum);
         let total = self.shuffle(inclusive, LANES - 1);
         (inclusive.wrapping_sub(count), total)
+    }
+
+    #[inline]
+    #[track_caller]
+    fn all_reduce<T: Plain>(self, value: T, op: impl BinaryOp<T>) -> T {
+        Warp::all_reduce(self, value, op)
     }
 
     #[inline]
@@ -116,6 +125,12 @@ impl<const X: u32, const Y: u32, const Z: u32> Group for Block<X, Y, Z> {
     fn prefix_sum(self, count: u32) -> (u32, u32) {
         let scanned = self.scan(count, Sum);
         (scanned.inclusive.wrapping_sub(count), scanned.total)
+    }
+
+    #[inline]
+    #[track_caller]
+    fn all_reduce<T: Plain>(self, value: T, op: impl BinaryOp<T>) -> T {
+        Block::all_reduce(self, value, op)
     }
 
     #[inline]

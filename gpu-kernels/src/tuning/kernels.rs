@@ -109,8 +109,11 @@ pub const MAX_COLUMN_SCAN_ITEMS: usize = 16;
 /// The threads of a block that counts. More share one set of counters, which leaves fewer to add up.
 pub const HISTOGRAM_THREADS: u32 = 1024;
 
-/// The counters that a block has in shared memory. It is as many as fit on every card.
-pub const HISTOGRAM_COUNTERS: usize = 12 << 10;
+/// A block caches 2 to this power bins, if it has too many to count in shared memory. They fit on every card.
+pub const HISTOGRAM_CACHE_BITS: u32 = 12;
+
+/// The cells that the range of given edges is cut into. More leave fewer edges to search, and take longer to fill.
+pub const GUIDE_CELLS: u32 = 4095;
 
 /// The batches that each lane loads before its warp moves on. More spend less on finding the next items.
 pub const HISTOGRAM_BATCHES: u32 = 4;
@@ -145,11 +148,11 @@ pub const SELECT_THREADS: u32 = 512;
 /// The warps of a block in which each has a line of its own. Few, since a block holds its place until its last ends.
 pub const SELECT_WARPS: u32 = 4;
 
-/// The candidates that each thread sorts. More allow a larger `k` and fewer sorts, and cost shared memory.
-pub const THREAD_CANDIDATES: usize = 9;
+/// Up to this many candidates, a warp ranks them by comparing all pairs. With more, counting bins is faster.
+pub const WARP_PAIRED_CANDIDATES: u32 = 64;
 
-/// Up to this many candidates are ranked by comparing all pairs. With more, merge sort is faster.
-pub const MAX_PAIRED_CANDIDATES: u32 = 64;
+/// The same for a block.
+pub const BLOCK_PAIRED_CANDIDATES: u32 = 192;
 
 /// The items that a thread loads at once. More hide latency, and cost registers.
 pub const SELECT_ITEMS: usize = 16;

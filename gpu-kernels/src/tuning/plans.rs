@@ -25,6 +25,7 @@ pub struct PlanTuning {
     pub segments: SegmentTuning,
     pub columns: ColumnTuning,
     pub column_scan: ColumnScanTuning,
+    pub histogram: HistogramTuning,
     pub groups: GroupTuning,
     pub sort: SortTuning,
     pub select: SelectTuning,
@@ -145,6 +146,17 @@ pub struct ColumnScanTuning {
     pub min_part_steps: usize,
 }
 
+/// For histograms.
+#[derive(Debug)]
+pub struct HistogramTuning {
+    /// The most counters of a block that are copies. More have fewer bank conflicts, and take longer to add up.
+    pub max_copied_counters: u32,
+    /// The most counters of a block. More leave too little of the L1 cache for the loads in flight.
+    pub max_counters: u32,
+    /// The most ranges that the bins are split into, each of which reads all items. With more, global atomics win.
+    pub max_ranges: u32,
+}
+
 /// For reduce by index.
 #[derive(Debug)]
 pub struct GroupTuning {
@@ -187,6 +199,9 @@ pub struct SortTuning {
 pub struct SelectTuning {
     /// The longest line of a top-k that a warp takes, if there are enough lines to fill the card.
     pub max_warp_items: u64,
+    /// The longest row of a top-k that is sorted whole, and how much longer it may be for each result.
+    pub sorted_row_items: u64,
+    pub sorted_row_items_per_result: u64,
     /// The parts of a top-k for each multiprocessor. More leave more for one block to merge.
     pub top_k_blocks_per_multiprocessor: usize,
     /// The fewest items in a part for each result that it keeps. Fewer take more scratch.
@@ -256,6 +271,11 @@ const SM_90: PlanTuning = PlanTuning {
         unsplit_blocks_per_multiprocessor: 1,
         min_part_steps: 4,
     },
+    histogram: HistogramTuning {
+        max_copied_counters: 8 << 10,
+        max_counters: 40 << 10,
+        max_ranges: 4,
+    },
     groups: GroupTuning {
         sorted_items_per_multiprocessor: 1 << 15,
         min_items_per_group: 8,
@@ -275,6 +295,8 @@ const SM_90: PlanTuning = PlanTuning {
     },
     select: SelectTuning {
         max_warp_items: 4096,
+        sorted_row_items: 200,
+        sorted_row_items_per_result: 24,
         top_k_blocks_per_multiprocessor: 2,
         min_items_per_result: 32,
         rank_blocks_per_multiprocessor: 8,

@@ -2,14 +2,16 @@
 
 use crate::algorithms::sort::divide_by;
 use crate::entry::Entry;
+use crate::io::Source;
 use crate::kernel::Kernel;
 use crate::memory::GlobalPtr;
+use crate::ops::Number;
 use crate::plan::{self, SelectPlan, Selection};
 use crate::runtime::Call;
 use crate::view::DeclaredLines;
 use crate::{Grid, Result};
 use warpfold_kernels::device::LineSet;
-use warpfold_kernels::device::rank_select::{Jobs, ListJobs};
+use warpfold_kernels::device::rank_select::{Jobs, ListJobs, RowResults, SortedRows};
 use warpfold_kernels::device::sort::List;
 
 /// The jobs of each kind of launch, if that may have any.
@@ -81,4 +83,19 @@ pub unsafe fn launch<K: Kernel>(
     let blocks = plan::stride_blocks(call.card(), jobs.div_ceil(groups.into()));
     // SAFETY: the caller's promise.
     unsafe { call.launch(entry, kernel, Grid::new(blocks, K::MAX_THREADS)) }
+}
+
+/// Selects from rows by sorting them.
+///
+/// # Safety
+/// The rows and the results have been declared, and are those of [`plan::rows_to_sort`].
+pub unsafe fn sort_rows<S: Source<Item: Number>>(
+    call: &mut Call,
+    entry: Entry,
+    (source, size): (S, (u64, u32)),
+    results: impl RowResults<S::Item>,
+) -> Result<()> {
+    let kernel = SortedRows::new(source, size, results);
+    // SAFETY: the caller's promise.
+    unsafe { call.launch_wave(entry, kernel, kernel.tiles()) }
 }

@@ -1,13 +1,13 @@
 //! Quantiles, medians, and the item of one rank.
 
-use super::jobs::{Work, launch};
+use super::jobs::{Work, launch, sort_rows};
 use crate::algorithms::sort::{Key, sort_key};
 use crate::entry::entry;
 use crate::error::require;
 use crate::io::Input;
 use crate::listing::Quantiles;
 use crate::ops::{Ascending, CastTo, Order};
-use crate::plan::Selection;
+use crate::plan::{self, Selection};
 use crate::view::Lines;
 use crate::{Buffer, Device, ItemsMut, Plain, Result, Shape, Sortable, Stream};
 use warpfold_kernels::device::LineSet;
@@ -168,6 +168,12 @@ impl Stream {
                     let ranks =
                         Ranks { wanted, key, output: output.address(), stride: stride as u64 };
                     output = output.skip(wanted.results().into());
+                    if let Some(size) =
+                        plan::rows_to_sort(call.card(), Selection::Ranks, &lines.set)
+                    {
+                        sort_rows(call, entry, (source, size), ranks)?;
+                        continue;
+                    }
                     if let Some(jobs) = warps {
                         launch(
                             call,

@@ -1,6 +1,6 @@
 //! The first items of each line in some order.
 
-use super::jobs::{Work, launch};
+use super::jobs::{Work, launch, sort_rows};
 use crate::algorithms::sort::{Key, Sorter, buffers, divide_by, offsets, sort_key};
 use crate::entry::{Entry, entry};
 use crate::error::require;
@@ -15,7 +15,7 @@ use crate::view::DeclaredLines;
 use crate::{Buffer, Device, ItemsMut, Result, Sortable, Stream};
 use std::marker::PhantomData;
 use warpfold_kernels::device::rank_select::{
-    BLOCK_CANDIDATES, Blocks, Selectors, TakeRanked, TopK, Warps,
+    BLOCK_CANDIDATES, Blocks, FirstItems, Selectors, TakeRanked, TopK, Warps,
 };
 use warpfold_kernels::device::sort::Sorted;
 
@@ -108,8 +108,11 @@ unsafe fn select<S: Source<Item: Number>>(
 ) -> Result<()> {
     // SAFETY: the caller's promise, and the scratch is for the plan.
     unsafe {
-        let Work { plan, warps, blocks } =
-            Work::new(call, entry, Selection::TopK(k.into()), &lines)?;
+        let selection = Selection::TopK(k.into());
+        if let Some(size) = plan::rows_to_sort(call.card(), selection, &lines.set) {
+            return sort_rows(call, entry, (lines.source, size), FirstItems { key, output, k });
+        }
+        let Work { plan, warps, blocks } = Work::new(call, entry, selection, &lines)?;
         let (source, best) = (lines.source, call.array(plan.slots * u64::from(k))?);
         let tickets = GlobalPtr::new(call.scratch(Region::Zeroed, 4 * plan.slots)?);
         if let Some(jobs) = blocks {

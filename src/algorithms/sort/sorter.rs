@@ -4,7 +4,6 @@ use super::scratch::Scratch;
 use crate::algorithms::scan::mark_segments;
 use crate::entry::Entry;
 use crate::io::{Readable, Source};
-use crate::kernel::Kernel;
 use crate::memory::GlobalPtr;
 use crate::ops::{DivideBy, Number, Transform};
 use crate::plan::{self};
@@ -150,22 +149,8 @@ impl<S: Source, F: Transform<S::Item, Output: Number>, V: Movable> Sorter<S, F, 
                 grid,
             )?;
             let passes = RadixPasses { sorted, lists, counts, table: self.table, report };
-            self.launch(call, passes, plan.parts + plan.buckets)?;
-            self.launch(call, tiles(TileJobs::Batches(lists.batches)), plan.batches)
-        }
-    }
-
-    /// Launches as many blocks as fit on the card, or one for each of the most `entries` that there may be.
-    ///
-    /// # Safety
-    /// As for [`Call::launch`].
-    unsafe fn launch<K: Kernel>(&self, call: &mut Call, kernel: K, entries: u64) -> Result<()> {
-        let wave =
-            call.resident_blocks::<K>(self.entry)?.max(1) * call.card().multiprocessors as u32;
-        match entries.min(wave.into()) as u32 {
-            0 => Ok(()),
-            // SAFETY: the caller's promise.
-            blocks => unsafe { call.launch(self.entry, kernel, Grid::new(blocks, SORT_THREADS)) },
+            call.launch_wave(entry, passes, plan.parts + plan.buckets)?;
+            call.launch_wave(entry, tiles(TileJobs::Batches(lists.batches)), plan.batches)
         }
     }
 }

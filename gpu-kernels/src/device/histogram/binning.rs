@@ -1,8 +1,5 @@
 //! Which bin a number is in. The comparisons with the edges are exact for every type.
 
-use crate::arch::{self, Space};
-use crate::error::{ErrorReporter, Fault};
-use crate::kernel::grid_stride;
 use crate::ops::{CastTo, Number};
 use crate::summary::Pixel;
 
@@ -75,11 +72,11 @@ pub struct EvenBins {
 }
 
 /// Adding it rounds a small number to an integer, and leaves that in the low word. Conversions are slower.
-const ROUNDING: f64 = (3_u64 << 51) as f64;
+pub(super) const ROUNDING: f64 = (3_u64 << 51) as f64;
 
 /// The largest `f64` that is not above a number, and whether the two are equal.
 #[inline]
-fn rounded_down<T: CastTo<f64>>(number: T) -> (f64, bool) {
+pub(super) fn rounded_down<T: CastTo<f64>>(number: T) -> (f64, bool) {
     if T::IS_FLOAT || size_of::<T>() < 8 {
         return (number.cast(), true);
     }
@@ -91,74 +88,26 @@ fn rounded_down<T: CastTo<f64>>(number: T) -> (f64, bool) {
     (if error < 0.0 { sum.next_down() } else { sum }, error == 0.0)
 }
 
-/// # Safety
-/// The edge exists.
-#[inline]
-unsafe fn edge_at(edges: u64, index: u32) -> f64 {
-    // SAFETY: the caller's promise.
-    unsafe { arch::read(Space::Global, edges + 8 * u64::from(index)).assume_init() }
-}
-
 /// Whether a number that was [`rounded_down`] lies between two edges, or on one.
 #[inline]
-fn is_within((x, is_exact): (f64, bool), low: f64, high: f64) -> bool {
+pub(super) fn is_within((x, is_exact): (f64, bool), low: f64, high: f64) -> bool {
     (low <= x) & ((x < high) | ((x == high) & is_exact))
 }
 
-/// The bin of [`Binning::Integers`].
+/// The bin of [`Binning::Integers`], and whether there is one.
 #[inline]
-pub(super) fn integer_bin<T: Number>(bins: u32, number: T) -> Option<u32> {
-    (number.bits() < bins.into()).then_some(number.bits() as u32)
+pub(super) fn integer_bin<T: Number>(bins: u32, number: T) -> (u32, bool) {
+    (number.bits() as u32, number.bits() < bins.into())
 }
 
 impl EvenBins {
+    /// A bin, and whether the number is in it.
     #[inline]
-    pub(super) fn bin<T: CastTo<f64>>(self, bins: u32, number: T) -> Option<u32> {
+    pub(super) fn bin<T: CastTo<f64>>(self, bins: u32, number: T) -> (u32, bool) {
         let (Self { low, high, step, scale }, rounded @ (x, _)) = (self, rounded_down(number));
         // The nearest edge is one of the two of the number's bin, even after rounding.
         let shifted = (x - low) * scale + ROUNDING;
         let (nearest, edge) = (shifted.to_bits() as u32, (shifted - ROUNDING) * step + low);
-        is_within(rounded, low, high)
-            .then_some(nearest.wrapping_sub((x < edge).into()).min(bins - 1))
-    }
-}
-
-impl Binning {
-    /// The bin of a number, which is below `bins` whatever the edges are.
-    ///
-    /// # Safety
-    /// `bins` is not 0, and given edges number one more.
-    #[inline]
-    pub(super) unsafe fn bin<T: CastTo<f64>>(self, bins: u32, number: T) -> Option<u32> {
-        match self {
-            Self::Integers => integer_bin(bins, number),
-            Self::Even(even) => even.bin(bins, number),
-            // SAFETY: the caller's promise.
-            Self::Edges(edges) => unsafe {
-                let (rounded, mut first, mut len) = (rounded_down(number), 0, bins);
-                while len > 1 {
-                    first += if edge_at(edges, first + len / 2) <= rounded.0 { len / 2 } else { 0 };
-                    len -= len / 2;
-                }
-                is_within(rounded, edge_at(edges, 0), edge_at(edges, bins)).then_some(first)
-            },
-        }
-    }
-
-    /// Reports the first bad edge. Every thread of the grid calls it.
-    ///
-    /// # Safety
-    /// As for [`bin`](Self::bin).
-    #[inline]
-    pub(super) unsafe fn check(self, bins: u32, report: ErrorReporter) {
-        let Self::Edges(edges) = self else { return };
-        for index in grid_stride(u64::from(bins) + 1) {
-            // SAFETY: the caller's promise.
-            let [before, edge] =
-                [index.saturating_sub(1), index].map(|at| unsafe { edge_at(edges, at as u32) });
-            if edge.is_nan() || edge < before {
-                return report.raise(Fault::BadEdge, index);
-            }
-        }
+        (nearest.wrapping_sub((x < edge).into()).min(bins - 1), is_within(rounded, low, high))
     }
 }

@@ -2,80 +2,115 @@
 
 use crate::arch::{self, AtomicOp, Space};
 use crate::block::Block;
-use crate::memory::{GlobalPtr, SharedArray};
-use crate::tuning::{HISTOGRAM_COUNTERS, HISTOGRAM_THREADS};
+use crate::memory::{GlobalPtr, SharedPtr};
+use crate::tuning::{HISTOGRAM_CACHE_BITS, HISTOGRAM_THREADS};
 
-/// The bins that a block can cache. Each takes a counter, and a tag that is 0 or else one more than its bin.
-const CACHED_BITS: u32 = (HISTOGRAM_COUNTERS / 2).ilog2();
-const CACHED: u32 = 1 << CACHED_BITS;
+/// The keys that a block can cache. Each takes a counter, and a tag that is 0 or else one more than its key.
+const CACHED: u32 = 1 << HISTOGRAM_CACHE_BITS;
 
-pub type Storage = SharedArray<u32, HISTOGRAM_COUNTERS>;
+/// How blocks count their keys.
+#[derive(Clone, Copy, Debug)]
+#[repr(C, u32)]
+pub enum Counting {
+    /// Block `(x, y)` only counts the `y`th range of `len` keys. Each has 2 to the power `copy_bits` counters, between
+    /// which the lanes are divided, so that fewer meet in a bank.
+    Ranges { len: u32, copy_bits: u32 },
+    /// In global memory, behind a direct-mapped cache that never evicts. A key that is frequent enough for its atomics
+    /// to queue is nearly sure to be the first at its place.
+    Cached,
+}
 
-/// Counters for `len` keys.
-///
-/// If they do not fit, they lie in global memory behind a direct-mapped cache that never evicts. A key that is frequent
-/// enough for its atomics to queue is nearly sure to be the first at its place.
+impl Counting {
+    /// The words of shared memory that it takes.
+    #[inline]
+    pub fn words(self) -> u32 {
+        match self {
+            Self::Ranges { len, copy_bits } => len << copy_bits,
+            Self::Cached => 2 * CACHED,
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Counters {
-    storage: Storage,
+    words: SharedPtr<u32>,
+    /// The block's keys, or its places in the cache.
+    first: u32,
     len: u32,
+    copies: u32,
+    /// The lane's copy of the first counter.
+    own: SharedPtr<u32>,
+    pub is_cached: bool,
 }
 
 /// # Safety
 /// The count exists.
 #[inline]
 pub unsafe fn add_to(counts: GlobalPtr<u64>, index: u32, count: u32) {
+    let address = counts.skip(index.into()).address();
     // SAFETY: the caller's promise. Only atomics touch the counts.
-    unsafe {
-        arch::atomic::<u64>(
-            Space::Global,
-            AtomicOp::Add,
-            counts.skip(index.into()).address(),
-            count.into(),
-        )
-    };
+    unsafe { arch::atomic::<u64>(Space::Global, AtomicOp::Add, address, count.into()) };
 }
 
 impl Counters {
-    #[inline]
-    pub fn fit(len: u32) -> bool {
-        len as usize <= HISTOGRAM_COUNTERS
-    }
-
     /// Zeroes them. It is a collective.
+    ///
+    /// # Safety
+    /// Nothing else uses those words.
     #[inline]
-    pub fn new(block: Block<HISTOGRAM_THREADS>, storage: Storage, len: u32) -> Self {
-        let (mut at, end) = (block.thread(), if Self::fit(len) { len } else { 2 * CACHED });
-        while at < end {
-            // SAFETY: it fits.
-            unsafe { storage.write_unchecked(at as usize, 0) };
-            at += HISTOGRAM_THREADS;
+    pub unsafe fn new(
+        block: Block<HISTOGRAM_THREADS>,
+        words: SharedPtr<u32>,
+        counting: Counting,
+    ) -> Self {
+        for at in (block.thread()..counting.words()).step_by(HISTOGRAM_THREADS as usize) {
+            // SAFETY: the caller's promise.
+            unsafe { words.skip(at).write(0) };
         }
         block.sync();
-        Self { storage, len }
+        let (len, copies, is_cached) = match counting {
+            Counting::Ranges { len, copy_bits } => (len, 1 << copy_bits, false),
+            Counting::Cached => (CACHED, 1, true),
+        };
+        let own = words.skip(arch::lane() & (copies - 1));
+        Self { words, first: arch::block_index()[1] * len, len, copies, own, is_cached }
     }
 
     /// # Safety
-    /// The counters fit, and the key is below their number.
+    /// The place is below their number.
     #[inline]
-    pub unsafe fn count(self, key: u32) {
+    pub unsafe fn count_at(self, place: u32) {
+        let counter = self.own.field::<u32>(place * (4 * self.copies)).address();
         // SAFETY: the caller's promise.
-        unsafe { self.storage.atomic_unchecked(key as usize) }.fetch_add(1);
+        unsafe { arch::atomic::<u32>(Space::Shared, AtomicOp::Add, counter.into(), 1) };
+    }
+
+    /// Counts a key of an item that `is_counted`, if it is in the block's range.
+    #[inline]
+    pub fn count(self, key: u32, is_counted: bool) {
+        let place = key.wrapping_sub(self.first);
+        if is_counted & (place < self.len) {
+            // SAFETY: just checked.
+            unsafe { self.count_at(place) }
+        }
     }
 
     /// # Safety
-    /// The counters do not fit, and `counts` has the key.
+    /// They are cached, and `counts` has the key.
     #[inline]
     pub unsafe fn count_cached(self, key: u32, counts: GlobalPtr<u64>) {
-        let place = key.wrapping_mul(0x9e37_79b9) >> (u32::BITS - CACHED_BITS);
+        let place = key.wrapping_mul(0x9e37_79b9) >> (u32::BITS - HISTOGRAM_CACHE_BITS);
+        let tag = self.words.skip(CACHED + place).address().into();
         // SAFETY: the caller's promise, and the place is below `CACHED`.
         unsafe {
-            match self
-                .storage
-                .atomic_unchecked((CACHED + place) as usize)
-                .compare_and_swap(0, key + 1)
+            match arch::atomic::<u32>(
+                Space::Shared,
+                AtomicOp::CompareAndSwap(0),
+                tag,
+                (key + 1).into(),
+            ) as u32
             {
-                tag if tag == 0 || tag == key + 1 => self.count(place),
+                tag if tag == 0 || tag == key + 1 => self.count_at(place),
                 _ => add_to(counts, key, 1),
             }
         }
@@ -85,15 +120,16 @@ impl Counters {
     #[inline]
     pub fn flush(self, block: Block<HISTOGRAM_THREADS>, add: impl Fn(u32, u32)) {
         block.sync();
-        let (mut at, fits) = (block.thread(), Self::fit(self.len));
-        while at < if fits { self.len } else { CACHED } {
-            // SAFETY: those were zeroed.
-            let read = |at: u32| unsafe { self.storage.read_unchecked(at as usize) };
-            let count = read(at);
+        // SAFETY: those were zeroed.
+        let read = |at: u32| unsafe { self.words.skip(at).read().assume_init() };
+        for at in (block.thread()..self.len).step_by(HISTOGRAM_THREADS as usize) {
+            // Neighbouring threads start at different copies, which lie in different banks.
+            let count = (0..self.copies)
+                .map(|nth| read(at * self.copies + ((at + nth) & (self.copies - 1))))
+                .sum();
             if count > 0 {
-                add(if fits { at } else { read(CACHED + at) - 1 }, count);
+                add(if self.is_cached { read(CACHED + at) - 1 } else { self.first + at }, count);
             }
-            at += HISTOGRAM_THREADS;
         }
     }
 }

@@ -1,7 +1,8 @@
 //! The kernel.
 
 use super::binning::integer_bin;
-use super::counters::{self, Counters, add_to};
+use super::counters::{Counters, Counting, add_to};
+use super::edges::Edges;
 use super::{Binning, Sample};
 use crate::Plain;
 use crate::arch::{self, WARP_LANES};
@@ -10,11 +11,12 @@ use crate::device::DeviceLen;
 use crate::error::ErrorReporter;
 use crate::io::Source;
 use crate::kernel::{Kernel, grid_thread};
-use crate::memory::{GlobalPtr, Storage};
+use crate::memory::{GlobalPtr, SharedPtr};
 use crate::ops::{Number, Reduction, kind};
 use crate::thread::{GroupRank, ReductionOp};
 use crate::tuning::{HISTOGRAM_BATCHES, HISTOGRAM_THREADS};
 use crate::unroll::unroll;
+use core::mem::MaybeUninit;
 
 /// Warps take pieces of the rows in a grid-stride loop, and count them in their block's shared memory.
 #[derive(Clone, Copy)]
@@ -29,6 +31,8 @@ pub struct DeviceHistogram<S> {
     pub bins: u32,
     /// A zeroed count for each bin of the first channel, then of the second, and so on.
     pub counts: GlobalPtr<u64>,
+    /// For [`keys`](Self::keys). The launch has its shared memory, and after that a guide's if there are edges.
+    pub counting: Counting,
     pub report: ErrorReporter,
 }
 
@@ -61,6 +65,14 @@ impl<S: Source<Item: Sample>> DeviceHistogram<S> {
     /// The items in a piece.
     pub const PIECE: u32 = WARP_LANES * HISTOGRAM_BATCHES * S::BATCH_ITEMS as u32;
 
+    /// Bytes are counted by value, and only the 256 values are put in bins.
+    const COUNTS_BYTES: bool = size_of::<Channel<S>>() == 1;
+
+    /// How many different keys are counted for so many bins. The counters of bytes must be one range.
+    pub fn keys(bins: u32) -> u32 {
+        S::Item::CHANNELS as u32 * if Self::COUNTS_BYTES { 1 << u8::BITS } else { bins }
+    }
+
     /// Gives `count` the channel and the value of each of the thread's samples.
     ///
     /// # Safety
@@ -89,7 +101,7 @@ impl<S: Source<Item: Sample>> DeviceHistogram<S> {
         }
     }
 
-    /// Gives `count` the place among the counts of each of the thread's samples that is in a `bin`.
+    /// Gives `count` the place among the counts of each of the thread's samples, and whether it is in that `bin`.
     ///
     /// # Safety
     /// As for [`for_each`](Self::for_each).
@@ -97,14 +109,15 @@ impl<S: Source<Item: Sample>> DeviceHistogram<S> {
     unsafe fn count_all(
         &self,
         width: u64,
-        bin: impl Plain + Fn(Channel<S>) -> Option<u32>,
-        count: impl Plain + Fn(u32),
+        bin: impl Plain + Fn(Channel<S>) -> (u32, bool),
+        count: impl Plain + Fn(u32, bool),
     ) {
         let bins = self.bins;
         // SAFETY: the caller's promise.
         unsafe {
             self.for_each(width, move |channel, value| {
-                bin(value).map_or((), |bin| count(channel * bins + bin))
+                let (bin, is_inside) = bin(value);
+                count(bin.wrapping_add(channel * bins), is_inside)
             })
         }
     }
@@ -112,53 +125,56 @@ impl<S: Source<Item: Sample>> DeviceHistogram<S> {
 
 impl<S: Source<Item: Sample>> Kernel for DeviceHistogram<S> {
     const MAX_THREADS: u32 = HISTOGRAM_THREADS;
-    const SHARED_BYTES: u32 = counters::Storage::BYTES;
     const LAYOUT: u64 = S::LAYOUT;
 
     #[inline]
     fn run(&self) {
         const { assert!(S::Item::CHANNELS <= 4, "a pixel has at most 4 channels") };
-        let (Self { binning, bins, counts, report, .. }, channels) =
-            (*self, S::Item::CHANNELS as u32);
-        // SAFETY: the host has made the fields so, and all threads reach the barriers. Every key is below `len`.
+        let Self { binning, bins, counts, counting, report, .. } = *self;
+        // SAFETY: the host has made the fields so, and all threads reach the barriers. Every key has a count.
         unsafe {
             let (block, width) = (Block::<HISTOGRAM_THREADS>::new(), self.width.resolve(report));
-            binning.check(bins, report);
+            let (words, mut edges) =
+                (SharedPtr::<u32>::new(arch::dynamic_shared().0 as u32), MaybeUninit::zeroed());
+            if let Binning::Edges(address) = binning {
+                edges.write(Edges::new(
+                    block,
+                    (GlobalPtr::new(address), bins),
+                    words.skip(counting.words()),
+                    report,
+                ));
+            }
+            let (counters, edges) = (Counters::new(block, words, counting), edges.assume_init());
+            let bin = move |value| match binning {
+                Binning::Integers => integer_bin(bins, value),
+                Binning::Even(even) => even.bin(bins, value),
+                Binning::Edges(_) => edges.bin(value),
+            };
 
-            // Bytes are counted by value, and only the 256 values are put in bins.
-            if const { size_of::<Channel<S>>() == 1 } {
-                let counters = Counters::new(block, self.storage(), channels << u8::BITS);
+            if const { Self::COUNTS_BYTES } {
                 self.for_each(width, move |channel, value| {
-                    counters.count(channel << u8::BITS | u32::from(value.bits() as u8))
+                    counters.count_at(channel << u8::BITS | u32::from(value.bits() as u8))
                 });
                 return counters.flush(block, |byte, count| {
-                    if let Some(bin) =
-                        binning.bin::<Channel<S>>(bins, Number::with_bits(byte.into()))
-                    {
+                    if let (bin, true) = bin(Number::with_bits(byte.into())) {
                         add_to(counts, (byte >> u8::BITS) * bins + bin, count);
                     }
                 });
             }
 
-            let len = channels * bins;
-            let counters = Counters::new(block, self.storage(), len);
-            let count = move |key| counters.count(key);
+            let count = move |key, is_inside| counters.count(key, is_inside);
             // The common cases get loops with no other branches.
             match binning {
-                Binning::Even(even) if Counters::fit(len) => {
+                Binning::Even(even) if !counters.is_cached => {
                     self.count_all(width, move |value| even.bin(bins, value), count)
                 }
-                Binning::Integers if Counters::fit(len) && !Channel::<S>::IS_FLOAT => {
+                Binning::Integers if !counters.is_cached && !Channel::<S>::IS_FLOAT => {
                     self.count_all(width, move |value| integer_bin(bins, value), count)
                 }
-                _ => self.count_all(
-                    width,
-                    move |value| binning.bin(bins, value),
-                    move |key| match Counters::fit(len) {
-                        true => count(key),
-                        false => counters.count_cached(key, counts),
-                    },
-                ),
+                _ => self.count_all(width, bin, move |key, is_inside| match counters.is_cached {
+                    true if is_inside => counters.count_cached(key, counts),
+                    _ => count(key, is_inside),
+                }),
             }
             counters.flush(block, |key, count| add_to(counts, key, count));
         }

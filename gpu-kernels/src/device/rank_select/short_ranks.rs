@@ -1,8 +1,7 @@
 //! Ranks of lines that fit a warp's shared memory.
 
-use super::candidates::Candidates;
+use super::candidates::{Candidates, entry, key_of};
 use super::ranks::Population;
-use super::top_k::{Entry, entry, key_of};
 use super::{Jobs, Ranks, Selectors, Warps};
 use crate::arch::WARP_LANES;
 use crate::io::Source;
@@ -25,14 +24,14 @@ pub struct ShortRanks<S> {
 impl<S: Source<Item: CastTo<f64>>> Kernel for ShortRanks<S> {
     const MAX_THREADS: u32 = Warps::THREADS;
     const MIN_BLOCKS: u32 = 1024 / Warps::THREADS;
-    const SHARED_BYTES: u32 = Candidates::<Warps, Entry<S>>::SHARED_BYTES;
+    const SHARED_BYTES: u32 = Candidates::<Warps, S::Item>::SHARED_BYTES;
     const LAYOUT: u64 = S::LAYOUT;
 
     #[inline]
     fn run(&self) {
         // SAFETY: the plan has this shape and only lines that fit, and all lanes take the same branches.
         unsafe {
-            let (candidates, ranks) = (Candidates::<Warps, Entry<S>>::new(), &self.ranks);
+            let (candidates, ranks) = (Candidates::<Warps, S::Item>::new(), &self.ranks);
             let (warp, lane) = (candidates.group, candidates.group.lane());
             let (mut index, count) = (candidates.number, self.jobs.count(warp));
             while index < count {
@@ -43,7 +42,7 @@ impl<S: Source<Item: CastTo<f64>>> Kernel for ShortRanks<S> {
                         for nth in 0..ITEMS {
                             let at = start + nth as u32 * WARP_LANES + lane;
                             if at < part.len {
-                                candidates.entries.skip(at).write(entry::<S>(keys[nth], at));
+                                candidates.entries.skip(at).write(entry::<S::Item>(keys[nth], at));
                             }
                             nans += u32::from((at < part.len) & ranks.is_nan::<S::Item>(keys[nth]));
                         }
@@ -53,8 +52,9 @@ impl<S: Source<Item: CastTo<f64>>> Kernel for ShortRanks<S> {
                     let population =
                         Population { len: part.line_len, nans: warp.all_reduce(nans, Sum).into() };
                     if lane < ranks.wanted.results() {
-                        let key =
-                            |nth| key_of::<S>(candidates.get(ranks.rank(nth, population) as u32));
+                        let key = |nth| {
+                            key_of::<S::Item>(candidates.get(ranks.rank(nth, population) as u32))
+                        };
                         ranks.deliver::<S::Item>(part.job.line, lane, population, key);
                     }
                     warp.barrier();

@@ -1,33 +1,22 @@
 //! Top-k in one read: keeping the best items so far, and passing over all that cannot beat the last of those.
 
-use super::candidates::Candidates;
+use super::candidates::{Candidates, Entry, entry, key_of};
 use super::jobs::Part;
 use super::{Jobs, Selectors};
 use crate::arch::{self, WARP_LANES};
+use crate::device::sort::vote;
 use crate::io::{Pending, Source};
 use crate::kernel::Kernel;
+use crate::limits::Limits;
 use crate::memory::GlobalPtr;
-use crate::ops::{ItemOffsetPair, Itself, KeyWord, Number, SortKey, WideKey};
+use crate::ops::{ItemOffsetPair, Itself, Max, Min, Number, SortKey, WideKey};
 use crate::tile::Group;
-use crate::tuning::{MAX_PAIRED_CANDIDATES, SELECT_FEW_ITEMS, SELECT_ITEMS};
+use crate::tuning::{SELECT_FEW_ITEMS, SELECT_ITEMS};
 use crate::unroll::array_of;
 use crate::warp::Warp;
 use core::marker::PhantomData;
 
 type Bits<S> = <<S as Source>::Item as Number>::Bits;
-
-/// A key, and below it 32 bits of offset.
-pub(super) type Entry<S> = <Bits<S> as KeyWord>::Wider;
-
-#[inline]
-pub(super) fn entry<S: Source<Item: Number>>(key: Bits<S>, offset: u32) -> Entry<S> {
-    WideKey::new(u128::from(key.bits()) << 32 | u128::from(offset))
-}
-
-#[inline]
-pub(super) fn key_of<S: Source<Item: Number>>(entry: Entry<S>) -> Bits<S> {
-    Number::with_bits((entry.get() >> 32) as u64)
-}
 
 /// A line's item with its offset, or the pair that reads as `None`.
 ///
@@ -62,7 +51,7 @@ pub struct TopK<S: Source<Item: Number>, W> {
     /// `k` for each line.
     pub output: GlobalPtr<ItemOffsetPair<S::Item>>,
     /// `k` for each slot.
-    pub best: GlobalPtr<Entry<S>>,
+    pub best: GlobalPtr<Entry<S::Item>>,
     /// A zeroed counter for each slot, which is left zeroed.
     pub tickets: GlobalPtr<u32>,
     /// Not 0. It is at most half of a group's candidates, unless a whole line fits those.
@@ -72,6 +61,18 @@ pub struct TopK<S: Source<Item: Number>, W> {
 
 impl<S: Source<Item: Number>, W: Selectors> TopK<S, W> {
     const SIZE: u32 = W::Group::MAX_SIZE;
+
+    /// A key that at least `k` of the threads' `best` do not exceed, and usually not many more.
+    #[inline]
+    fn first_threshold(&self, group: W::Group, best: Bits<S>) -> Bits<S> {
+        // SAFETY: a group has whole warps.
+        let warp = unsafe { Warp::<WARP_LANES>::new() };
+        let mut bound = warp.all_reduce(best, Min);
+        for _ in 1..self.k.div_ceil(Self::SIZE / WARP_LANES) {
+            bound = warp.all_reduce(if best > bound { best } else { Limits::HIGHEST }, Min);
+        }
+        vote(group, bound, Max)
+    }
 
     /// Leaves the first `k` of `len` keys in order among the candidates, and gives how many those are.
     ///
@@ -83,16 +84,15 @@ impl<S: Source<Item: Number>, W: Selectors> TopK<S, W> {
     #[inline]
     unsafe fn select<const N: usize>(
         &self,
-        candidates: &Candidates<W, Entry<S>>,
+        candidates: &Candidates<W, S::Item>,
         len: u32,
         load: impl Fn(u32, u32) -> [Bits<S>; N],
     ) -> u32 {
         let (group, chunk, capacity) =
-            (candidates.group, Self::SIZE * N as u32, Candidates::<W, Entry<S>>::CAPACITY);
+            (candidates.group, Self::SIZE * N as u32, Candidates::<W, S::Item>::CAPACITY);
         // SAFETY: a group has whole warps.
         let warp = unsafe { Warp::<WARP_LANES>::new() };
-        let (chunks, mut kept, mut threshold) =
-            (len.div_ceil(chunk), 0, <Entry<S>>::new(u128::MAX));
+        let (chunks, mut kept, mut threshold) = (len.div_ceil(chunk), 0, WideKey::new(u128::MAX));
         // The last two chunks come right after the first, so that sorted items soon give the final threshold.
         let start_of = |turn: u32| {
             chunk
@@ -102,54 +102,46 @@ impl<S: Source<Item: Number>, W: Selectors> TopK<S, W> {
                     turn.saturating_sub(2)
                 }
         };
-        for turn in 0..chunks {
+        // A chunk that overflows the candidates is loaded again, so that no keys take registers during the sort.
+        let (mut turn, mut left) = (0, u32::MAX);
+        while turn < chunks {
             let (first, is_last) = (start_of(turn) + group.rank(), turn + 1 == chunks);
             let keys = load(first, if is_last { len } else { start_of(turn + 1) });
-            // With the chunk's offset for every item, a few too many may pass, and no registers go to offsets.
-            let passing = |threshold| {
-                let mut passing = 0;
-                for nth in 0..N {
-                    passing |=
-                        u32::from(entry::<S>(keys[nth], start_of(turn)).is_below(threshold)) << nth;
-                }
-                passing
-            };
             let own = len.saturating_sub(first).div_ceil(Self::SIZE);
-            let (mut now, mut later) = (passing(threshold) & !u32::MAX.unbounded_shl(own), 0);
-
-            // The best item of each thread gives a good first threshold, at the cost of a small sort.
-            let mut seeds = turn == 0 && self.k <= Self::SIZE && len > MAX_PAIRED_CANDIDATES;
-            if seeds {
-                let (mut best, mut flag) = (keys[0], 1);
+            if kept == 0 && turn == 0 && self.k <= Self::SIZE && len > Self::SIZE {
+                let mut best = keys[0];
                 for nth in 1..N {
-                    (best, flag) =
-                        if keys[nth] < best { (keys[nth], 1 << nth) } else { (best, flag) };
+                    best = if (nth as u32) < own { best.min(keys[nth]) } else { best };
                 }
-                (now, later) = (now & flag, now & !flag);
+                threshold = entry::<S::Item>(self.first_threshold(group, best), u32::MAX);
             }
-            loop {
-                let (before, count) = group.prefix_sum(now.count_ones());
-                let (mut place, wanted) = (kept + before, kept + warp.uniform(count));
-                if now != 0 {
-                    let first = arch::pin(first);
-                    for nth in 0..N {
-                        if now & 1 << nth != 0 && place < capacity {
-                            // SAFETY: the place is this entry's own.
-                            unsafe {
-                                candidates
-                                    .entries
-                                    .skip(place)
-                                    .write(entry::<S>(keys[nth], first + nth as u32 * Self::SIZE))
-                            };
-                            (place, now) = (place + 1, now & !(1 << nth));
-                        }
+
+            // With the chunk's offset for every item, a few too many may pass, and no registers go to offsets.
+            let mut passing = 0;
+            for nth in 0..N {
+                passing |=
+                    u32::from(entry::<S::Item>(keys[nth], start_of(turn)).is_below(threshold))
+                        << nth;
+            }
+            left &= passing & !u32::MAX.unbounded_shl(own);
+            let (before, count) = group.prefix_sum(left.count_ones());
+            let (mut place, wanted) = (kept + before, kept + warp.uniform(count));
+            if left != 0 {
+                let first = arch::pin(first);
+                for nth in 0..N {
+                    if left & 1 << nth != 0 && place < capacity {
+                        let entry = entry::<S::Item>(keys[nth], first + nth as u32 * Self::SIZE);
+                        // SAFETY: the place is this entry's own.
+                        unsafe { candidates.entries.skip(place).write(entry) };
+                        (place, left) = (place + 1, left & !(1 << nth));
                     }
                 }
-                let is_done = wanted <= capacity && !seeds;
-                kept = wanted.min(capacity);
-                if is_done && !is_last {
-                    break;
-                }
+            }
+            kept = wanted.min(capacity);
+            if wanted <= capacity {
+                (turn, left) = (turn + 1, u32::MAX);
+            }
+            if wanted > capacity || is_last {
                 // SAFETY: that many have been written.
                 unsafe {
                     candidates.sort(kept);
@@ -157,10 +149,6 @@ impl<S: Source<Item: Number>, W: Selectors> TopK<S, W> {
                         (kept, threshold) = (self.k, candidates.get(self.k - 1));
                     }
                 }
-                if is_done {
-                    break;
-                }
-                (now, later, seeds) = ((now | later) & passing(threshold), 0, false);
             }
         }
         kept
@@ -169,7 +157,7 @@ impl<S: Source<Item: Number>, W: Selectors> TopK<S, W> {
     /// # Safety
     /// All threads call it, with a part of the jobs.
     #[inline]
-    unsafe fn take<const N: usize>(&self, candidates: &Candidates<W, Entry<S>>, part: &Part<S>) {
+    unsafe fn take<const N: usize>(&self, candidates: &Candidates<W, S::Item>, part: &Part<S>) {
         let (group, k, part_items) = (candidates.group, self.k, self.jobs.part_items.divisor());
         let (has_parts, mut merges) = (W::GROUPS == 1 && part.parts > 1, false);
         let best = self.best.skip(u64::from(part.job.slot) * u64::from(k));
@@ -180,7 +168,7 @@ impl<S: Source<Item: Number>, W: Selectors> TopK<S, W> {
                 let kept = self.select::<N>(candidates, len, |first, next| {
                     if merges {
                         return array_of(|nth| {
-                            key_of::<S>(
+                            key_of::<S::Item>(
                                 best.skip((first + nth as u32 * Self::SIZE).min(len - 1).into())
                                     .read()
                                     .assume_init(),
@@ -232,14 +220,14 @@ impl<S: Source<Item: Number>, W: Selectors> TopK<S, W> {
 impl<S: Source<Item: Number>, W: Selectors> Kernel for TopK<S, W> {
     const MAX_THREADS: u32 = W::THREADS;
     const MIN_BLOCKS: u32 = 1024 / W::THREADS;
-    const SHARED_BYTES: u32 = Candidates::<W, Entry<S>>::SHARED_BYTES;
+    const SHARED_BYTES: u32 = Candidates::<W, S::Item>::SHARED_BYTES;
     const LAYOUT: u64 = S::LAYOUT;
 
     #[inline]
     fn run(&self) {
         // SAFETY: the plan has this shape and the scratch, and the threads of a group take the same branches.
         unsafe {
-            let (candidates, warp) = (Candidates::<W, Entry<S>>::new(), Warp::new());
+            let (candidates, warp) = (Candidates::<W, S::Item>::new(), Warp::new());
             let (mut index, count) = (candidates.number, self.jobs.count(warp));
             while index < count {
                 if let Some(part) = self.jobs.get(warp, index, self.source) {

@@ -1,6 +1,6 @@
 //! Where keys or values lie between passes, and how a tile of them moves.
 
-use super::items::{Location, PerItem, SortBlock, TileItems};
+use super::items::{Location, PerItem, RowLen, SortBlock, TileItems};
 use super::order::position_in;
 use crate::arch::{LINE_BYTES, pin_position};
 use crate::io::{Readable, Source};
@@ -40,10 +40,20 @@ impl<S: Source, O: Readable<Item = S::Item>> Buffers<S, O> {
                     let first = pin_position(self.input.skip(tile.start));
                     tile.load(|at| first.skip(at.into()))
                 }
-                (Location::Input, Some(rows)) => tile.load(|at| {
-                    let (row, column) = rows.divide(tile.start + u64::from(at));
-                    self.input.for_result(row).skip_rows(row).skip(column)
-                }),
+                (Location::Input, Some(rows)) => {
+                    // Only a tile that spans rows divides again, and 32 bits are enough for that.
+                    let (first_row, first_column) = rows.divide(tile.start);
+                    let [left, len] = [rows.divisor() - first_column, rows.divisor()]
+                        .map(|items| items.min(u32::MAX.into()) as u32);
+                    let len = RowLen::new(len);
+                    tile.load(|at| {
+                        let (down, column) = len.divide(at.wrapping_sub(left));
+                        let row = first_row + if at < left { 0 } else { u64::from(down) + 1 };
+                        let column =
+                            if at < left { first_column + u64::from(at) } else { column.into() };
+                        self.input.for_result(row).skip_rows(row).skip(column)
+                    })
+                }
                 (location, _) => {
                     let first = pin_position(self.stored(location).skip(tile.start)).source();
                     tile.load(|at| first.skip(at.into()))

@@ -5,6 +5,8 @@ use crate::arch::{self, AtomicOp, Space, WARP_LANES};
 use crate::block::Block;
 use crate::io::{Pending, Source, issue_singles};
 use crate::memory::SharedPtr;
+use crate::ops::BinaryOp;
+use crate::tile::Group;
 use crate::tuning::{MAX_SORT_ITEMS, SORT_THREADS};
 use crate::warp::Warp;
 use core::mem::MaybeUninit;
@@ -40,6 +42,19 @@ pub struct TileItems {
 }
 
 impl TileItems {
+    /// A striped tile with the most items for each thread, that lies in no buffer of a sort.
+    #[inline]
+    pub fn of_group<G: Group>(group: G, len: u32) -> Self {
+        Self {
+            location: Location::Input,
+            start: 0,
+            len,
+            first: group.rank(),
+            step: G::MAX_SIZE,
+            count: MAX_SORT_ITEMS,
+        }
+    }
+
     #[inline]
     pub fn position(&self, nth: usize) -> u32 {
         self.first + nth as u32 * self.step
@@ -88,6 +103,30 @@ impl TileItems {
     }
 }
 
+/// Divides positions in a tile by a row's length, with one multiplication.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct RowLen {
+    pub len: u32,
+    /// 2^31 divided by that, and rounded up.
+    inverse: u32,
+}
+
+impl RowLen {
+    /// `len` is not 0.
+    #[inline]
+    pub fn new(len: u32) -> Self {
+        Self { len, inverse: (u32::MAX / 2) / len.max(1) + 1 }
+    }
+
+    /// The row and the column of a position.
+    #[inline]
+    pub fn divide(self, position: u32) -> (u32, u32) {
+        let row = ((u64::from(position << 1) * u64::from(self.inverse)) >> 32) as u32;
+        (row, position.wrapping_sub(row.wrapping_mul(self.len)))
+    }
+}
+
 /// The kernel's shared memory, from this byte on.
 #[inline]
 pub fn shared<T>(byte: u32) -> SharedPtr<T> {
@@ -96,8 +135,8 @@ pub fn shared<T>(byte: u32) -> SharedPtr<T> {
 
 /// [`Warp::uniform`].
 #[inline]
-pub fn uniform<T: Plain>(_: SortBlock, value: T) -> T {
-    // SAFETY: a block has whole warps.
+pub fn uniform<T: Plain>(_: impl Group, value: T) -> T {
+    // SAFETY: the groups that sort have whole warps.
     unsafe { Warp::<WARP_LANES>::new() }.uniform(value)
 }
 
@@ -110,4 +149,14 @@ pub unsafe fn fetch_add(counter: SharedPtr<u32>, count: u32) -> u32 {
         arch::atomic::<u32>(Space::Shared, AtomicOp::Add, counter.address().into(), count.into())
             as u32
     }
+}
+
+/// The combination of all threads' values, as a [`uniform`] one. It is also a barrier.
+#[inline]
+pub fn vote<G: Group, T: Plain>(group: G, value: T, op: impl BinaryOp<T>) -> T {
+    // A block's reduction has one of its own.
+    if const { G::MAX_SIZE == WARP_LANES } {
+        group.barrier();
+    }
+    uniform(group, group.all_reduce(value, op))
 }

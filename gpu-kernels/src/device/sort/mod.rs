@@ -36,6 +36,10 @@ pub use short_lines::ShortLines;
 pub use sorted::{Sorted, Values};
 pub use tiles::{SortTiles, TileJobs};
 
+pub(super) use items::{PerItem, RowLen, SortBlock, TileItems, shared, vote};
+pub(super) use order::position_in;
+pub(super) use ranks::{Line, Ranker};
+
 use digits::Digits;
 
 /// The bits of a digit.

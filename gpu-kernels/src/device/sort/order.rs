@@ -1,8 +1,9 @@
 //! A tile's order in shared memory, and finishing one that a counting sort has left nearly right.
 
-use super::items::{PerItem, SortBlock, TileItems, uniform};
+use super::items::{PerItem, TileItems, vote};
 use crate::memory::SharedPtr;
 use crate::ops::BitOr;
+use crate::tile::Group;
 use crate::tuning::{MAX_SORT_ITEMS, SORT_THREADS};
 use crate::unroll::array_of;
 
@@ -37,21 +38,21 @@ pub fn padding(position: u32) -> u32 {
 
 /// An entry for each of a tile's places, between sentinels.
 #[derive(Clone, Copy)]
-pub struct TileOrder {
-    block: SortBlock,
+pub struct TileOrder<G> {
+    group: G,
     entries: SharedPtr<u32>,
     places: u32,
 }
 
-impl TileOrder {
+impl<G: Group> TileOrder<G> {
     /// The shared memory for so many places.
     pub const fn bytes(places: u32) -> u32 {
         4 * (places.next_multiple_of(RUN) + 2 * HALO)
     }
 
     #[inline]
-    pub fn new(block: SortBlock, start: SharedPtr<u32>, places: u32) -> Self {
-        Self { block, entries: start.skip(HALO), places }
+    pub fn new(group: G, start: SharedPtr<u32>, places: u32) -> Self {
+        Self { group, entries: start.skip(HALO), places }
     }
 
     /// Writes the thread's `nth` entry at `places[nth]`. It is a collective, which ends with a barrier.
@@ -60,7 +61,7 @@ impl TileOrder {
     /// All threads' places are a permutation of the tile's, and nothing else uses the memory now.
     #[inline]
     pub unsafe fn fill(self, count: usize, entries: &PerItem<u32>, places: &PerItem<u32>) {
-        let (thread, end) = (self.block.thread(), self.places.next_multiple_of(RUN) + HALO);
+        let (thread, end) = (self.group.rank(), self.places.next_multiple_of(RUN) + HALO);
         // SAFETY: the caller's promise.
         unsafe {
             for nth in 0..count {
@@ -74,13 +75,13 @@ impl TileOrder {
                 self.entries.skip(at).write(sentinel);
             }
         }
-        self.block.sync();
+        self.group.barrier();
     }
 
     /// # Safety
     /// It has been filled, and no thread is writing there.
     #[inline]
-    unsafe fn get(self, place: u32) -> u32 {
+    pub unsafe fn get(self, place: u32) -> u32 {
         // SAFETY: the caller's promise.
         unsafe { self.entries.skip(place).read().assume_init() }
     }
@@ -98,7 +99,7 @@ impl TileOrder {
     /// The place of the thread's run, if it has one.
     #[inline]
     fn run(self) -> Option<u32> {
-        Some(self.block.thread() * RUN).filter(|&first| first < self.places)
+        Some(self.group.rank() * RUN).filter(|&first| first < self.places)
     }
 
     /// A run with its halo.
@@ -118,7 +119,7 @@ impl TileOrder {
                 descends |= window[at] > window[at + 1];
             }
         }
-        uniform(self.block, self.block.all_reduce(u32::from(descends), BitOr)) == 0
+        vote(self.group, u32::from(descends), BitOr) == 0
     }
 
     #[inline]
@@ -150,7 +151,7 @@ impl TileOrder {
                 // SAFETY: the run is the thread's own, and the vote's barrier has followed all reads.
                 unsafe { self.entries.skip(first).field(0).write(run) };
             }
-            self.block.sync();
+            self.group.barrier();
             if is_sorted {
                 return;
             }
@@ -166,7 +167,7 @@ impl TileOrder {
         const LEN_BITS: u32 = 6;
         let ties = |a: u32, b: u32| (a ^ b) >> POSITION_BITS == 0;
         // A flag for each stretch that begins in the thread's run, and their lengths with the first's lowest.
-        let (first, mut heads, mut lens) = (self.block.thread() * RUN, 0_u32, 0_u64);
+        let (first, mut heads, mut lens) = (self.group.rank() * RUN, 0_u32, 0_u64);
         // SAFETY: the caller's promise. After the barrier, each stretch is only touched by one thread.
         unsafe {
             if self.run().is_some() {
@@ -185,14 +186,14 @@ impl TileOrder {
                 }
                 (left, lens) = (left ^ 1 << head, lens << LEN_BITS | u64::from(len));
             }
-            self.block.sync();
+            self.group.barrier();
             while heads != 0 {
                 let start = first + heads.trailing_zeros();
                 self.insertion_sort(start, lens as u32 % (1 << LEN_BITS), &is_before);
                 (heads, lens) = (heads & (heads - 1), lens >> LEN_BITS);
             }
         }
-        self.block.sync();
+        self.group.barrier();
     }
 
     /// # Safety

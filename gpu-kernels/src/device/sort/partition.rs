@@ -45,7 +45,7 @@ pub fn positions() -> SharedPtr<u64> {
 }
 
 impl<S: Source, F: Transform<S::Item, Output: Number>, V: Values> Sorted<S, F, V> {
-    const EXCHANGE_START: u32 = POSITION_BYTES + TileOrder::bytes(Self::TILE);
+    const EXCHANGE_START: u32 = POSITION_BYTES + TileOrder::<SortBlock>::bytes(Self::TILE);
 
     /// The shared memory of these methods.
     pub(super) const PARTITION_BYTES: u32 = Self::EXCHANGE_START

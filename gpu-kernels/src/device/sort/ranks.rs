@@ -4,14 +4,14 @@
 //! whole part of that estimate, its *bin*, leaves only neighbours out of order. If a bin is crowded, merge sort takes
 //! over.
 
-use super::items::{PerItem, SortBlock, TileItems, fetch_add, shared, uniform};
+use super::items::{PerItem, TileItems, fetch_add, uniform, vote};
 use super::order::{Aligned, POSITION_BITS, RUN, TileOrder, padding};
 use crate::arch::pin;
 use crate::math::fast_recip;
 use crate::memory::SharedPtr;
 use crate::ops::{Each, KeyWord, Max, Number, WideKey, float_with_key};
 use crate::tile::{Group, ItemCount, Tile, arrangement};
-use crate::tuning::{MAX_SORT_ITEMS, SORT_THREADS};
+use crate::tuning::MAX_SORT_ITEMS;
 use crate::unroll::array_of;
 use core::marker::PhantomData;
 
@@ -48,9 +48,6 @@ impl Line {
     }
 }
 
-/// What merge sort compares: an item's line, its key and its position, with 16 bits for the first and for the last.
-type Wide<K> = <<K as Number>::Bits as KeyWord>::Wider;
-
 /// The difference of the floats with these keys.
 #[inline]
 fn distance<K: Number>(low: u64, high: u64) -> f32 {
@@ -61,40 +58,54 @@ fn distance<K: Number>(low: u64, high: u64) -> f32 {
     }
 }
 
-/// Orders the keys of numbers of type `K`, `N` for each thread.
-pub struct Ranker<K, N>(PhantomData<(K, N)>);
+/// Sorts `N` keys for each thread of a warp or a block.
+///
+/// They are those of numbers of type `K`. If `Key` is wider than that needs, its low word breaks ties.
+#[derive(Clone, Copy)]
+pub struct Ranker<G, K, Key, N> {
+    group: G,
+    memory: SharedPtr<u8>,
+    types: PhantomData<(K, Key, N)>,
+}
 
-impl<K: Number, N: ItemCount> Ranker<K, N> {
-    const TILE: u32 = SORT_THREADS * N::ITEMS as u32;
+impl<G: Group, K: Number, Key: KeyWord, N: ItemCount> Ranker<G, K, Key, N> {
+    const TILE: u32 = G::MAX_SIZE * N::ITEMS as u32;
 
     /// The shared memory starts with the bins, which the order then replaces. From here on it has the keys.
-    pub const ORDER_BYTES: u32 = TileOrder::bytes(Self::TILE);
+    pub const ORDER_BYTES: u32 = TileOrder::<G>::bytes(Self::TILE);
 
     /// It also holds the entries of merge sort.
-    pub const SHARED_BYTES: u32 = Self::ORDER_BYTES + Self::TILE * size_of::<K::Bits>() as u32;
+    pub const SHARED_BYTES: u32 = Self::ORDER_BYTES + Self::TILE * size_of::<Key>() as u32;
 
     #[inline]
-    fn key(position: u32) -> SharedPtr<K::Bits> {
-        shared::<K::Bits>(Self::ORDER_BYTES).skip(position)
+    pub fn new(group: G, memory: SharedPtr<u8>) -> Self {
+        Self { group, memory, types: PhantomData }
+    }
+
+    /// Where a sort leaves the key that it was given for a position.
+    #[inline]
+    pub fn key(&self, position: u32) -> SharedPtr<Key> {
+        self.memory.field::<Key>(Self::ORDER_BYTES).skip(position)
     }
 
     /// Where each key lies between the two ends, as a fraction that never falls as the key rises.
     #[inline]
-    fn fractions(keys: &PerItem<K::Bits>, (low, high): (u64, u64), by_bits: bool) -> PerItem<f32> {
+    fn fractions(keys: &PerItem<Key>, (low, high): (u64, u64), by_bits: bool) -> PerItem<f32> {
         let mut fractions = [0.0; MAX_SORT_ITEMS];
+        let tie_bits = 8 * (size_of::<Key>() - size_of::<K::Bits>());
         // Floats usually lie more evenly by their values than by their bits.
-        let scale = fast_recip(distance::<K>(low, high));
+        let above_low = |key: u64| distance::<K>(low >> tie_bits, key >> tie_bits);
+        let scale = fast_recip(above_low(high));
         if K::IS_FLOAT && scale.is_normal() && !by_bits {
             for nth in 0..N::ITEMS {
-                fractions[nth] = distance::<K>(low, keys[nth].bits()) * scale;
+                fractions[nth] = above_low(keys[nth].bits()) * scale;
             }
             return fractions;
         }
         let shift = u32::BITS.saturating_sub((high - low).leading_zeros());
-        let above_low = |key: u64| {
-            (<K::Bits as Number>::with_bits(key.wrapping_sub(low)).bits() >> shift) as u32 as f32
-        };
-        let scale = fast_recip(above_low(high));
+        let above_low =
+            |key: u64| (Key::with_bits(key.wrapping_sub(low)).bits() >> shift) as u32 as f32;
+        let scale = fast_recip(above_low(high).max(1.0));
         for nth in 0..N::ITEMS {
             fractions[nth] = above_low(keys[nth].bits()) * scale;
         }
@@ -104,138 +115,143 @@ impl<K: Number, N: ItemCount> Ranker<K, N> {
     /// Sorts the entries by their bins, unless one is crowded.
     ///
     /// # Safety
-    /// All threads call it, and nothing else uses the shared memory now. Each entry's bin is a place of the tile.
+    /// All threads call it, and nothing else uses the bins now. Each entry's bin is a place of the tile.
     #[inline]
-    unsafe fn count_sort(block: SortBlock, order: TileOrder, entries: &PerItem<u32>) -> bool {
-        let bins = shared::<u32>(0);
+    unsafe fn count_sort(&self, order: TileOrder<G>, entries: &PerItem<u32>) -> bool {
+        let (group, bins) = (self.group, self.memory.field::<u32>(0));
         let bin = |nth: usize| bins.skip(pin(entries[nth]) >> (POSITION_BITS + FRACTION_BITS));
         let own: Option<SharedPtr<Aligned<{ RUN as usize }>>> =
-            (block.thread() * RUN < Self::TILE).then(|| bins.field(0).skip(block.thread()));
+            (group.rank() * RUN < Self::TILE).then(|| bins.field(0).skip(group.rank()));
         let (mut places, mut counts) = ([0; MAX_SORT_ITEMS], [0; RUN as usize]);
         // SAFETY: the caller's promise.
         unsafe {
             own.inspect(|own| own.write(Aligned(counts)));
-            block.sync();
+            group.barrier();
             for nth in 0..N::ITEMS {
                 places[nth] = fetch_add(bin(nth), 1);
             }
-            block.sync();
+            group.barrier();
 
             own.inspect(|own| counts = own.read().assume_init().0);
             let (mut sum, mut bits) = (0, 0);
             for nth in 0..RUN as usize {
                 (counts[nth], sum, bits) = (sum, sum + counts[nth], bits | counts[nth]);
             }
-            let (before, total) = block.prefix_sum(sum + u32::from(bits >= CROWDED));
-            if uniform(block, total) != Self::TILE {
+            let (before, total) = group.prefix_sum(sum + u32::from(bits >= CROWDED));
+            if uniform(group, total) != Self::TILE {
                 return false;
             }
             own.inspect(|own| own.write(Aligned(array_of(|nth| before + counts[nth]))));
-            block.sync();
+            group.barrier();
             for nth in 0..N::ITEMS {
                 places[nth] += bin(nth).read().assume_init();
             }
-            block.sync();
+            group.barrier();
             order.fill(N::ITEMS, entries, &places);
         }
         true
     }
 
-    /// The entries of the sorted tile at the thread's places. With no `lines`, the tile is one.
+    /// Finds the order of a tile, and ends with a barrier. With no `lines`, the tile is one.
     ///
     /// # Safety
     /// All threads call it, with a striped tile that is not empty, and with lines that divide it. Nothing else uses
     /// the shared memory after the next barrier.
     #[inline]
     pub unsafe fn sort(
-        block: SortBlock,
+        &self,
         tile: TileItems,
-        keys: &PerItem<K::Bits>,
+        keys: &PerItem<Key>,
         lines: Option<&PerItem<Line>>,
-    ) -> PerItem<u32> {
-        let (mut ends, mut entries) = ([K::Bits::ZERO; 2], [0; MAX_SORT_ITEMS]);
+    ) -> TileOrder<G> {
+        let (mut ends, mut entries) = ([Key::ZERO; 2], [0; MAX_SORT_ITEMS]);
         for nth in 0..N::ITEMS {
             entries[nth] = tile.position(nth);
-            ends = [ends[0].max(Number::with_bits(!keys[nth].bits())), ends[1].max(keys[nth])];
+            ends = [ends[0].max(Key::with_bits(!keys[nth].bits())), ends[1].max(keys[nth])];
         }
-        let [low, high] = uniform(block, block.all_reduce(ends, Each(Max)));
-        let (low, high) = (<K::Bits as Number>::with_bits(!low.bits()).bits(), high.bits());
-        if low == high {
-            return entries;
-        }
-
-        for nth in 0..N::ITEMS {
-            // SAFETY: the caller's promise, and the reduction had a barrier.
-            unsafe { Self::key(tile.position(nth)).write(keys[nth]) };
-        }
-        // If a step of the key moves the estimate by two units or more, only equal keys tie.
-        let is_exact = lines.is_none() && high - low < u64::from(tile.len << (FRACTION_BITS - 1));
-        let fractions = Self::fractions(keys, (low, high), is_exact);
-        let whole = Line::new(0, tile.len as u16);
-        if let Some(lines) = lines {
-            for nth in 0..N::ITEMS {
-                entries[nth] = lines[nth].entry(fractions[nth], tile.position(nth));
-            }
-        } else {
-            for nth in 0..N::ITEMS {
-                entries[nth] = whole.entry(fractions[nth], tile.position(nth));
-            }
-        }
-        for nth in 0..N::ITEMS {
-            entries[nth] = if tile.has(nth) { entries[nth] } else { padding(tile.position(nth)) };
-        }
-
-        let order = TileOrder::new(block, shared(0), Self::TILE);
+        let [low, high] = vote(self.group, ends, Each(Max));
+        let (low, high) = (Key::with_bits(!low.bits()).bits(), high.bits());
+        let order = TileOrder::new(self.group, self.memory.field(0), Self::TILE);
         // SAFETY: the caller's promise. A fraction is at most 1 but for rounding, so its estimate lies in the line.
         unsafe {
-            if Self::count_sort(block, order, &entries) {
-                order.sort();
-                if !is_exact {
-                    let key = |position| Self::key(position).read().assume_init();
-                    order.break_ties(|a, b| key(a) < key(b));
+            for nth in 0..N::ITEMS {
+                self.key(tile.position(nth)).write(keys[nth]);
+            }
+            if low == high {
+                order.fill(N::ITEMS, &entries, &entries);
+                return order;
+            }
+
+            // If a step of the key moves the estimate by two units or more, only equal keys tie.
+            let is_exact =
+                lines.is_none() && high - low < u64::from(tile.len << (FRACTION_BITS - 1));
+            let fractions = Self::fractions(keys, (low, high), is_exact);
+            if let Some(lines) = lines {
+                for nth in 0..N::ITEMS {
+                    entries[nth] = lines[nth].entry(fractions[nth], tile.position(nth));
                 }
             } else {
-                Self::merge_sort(block, order, tile, |nth| lines.map_or(0, |all| all[nth].start()));
+                let whole = Line::new(0, tile.len as u16);
+                for nth in 0..N::ITEMS {
+                    entries[nth] = whole.entry(fractions[nth], tile.position(nth));
+                }
             }
-            order.read(tile)
+            for nth in 0..N::ITEMS {
+                entries[nth] =
+                    if tile.has(nth) { entries[nth] } else { padding(tile.position(nth)) };
+            }
+
+            if !self.count_sort(order, &entries) {
+                self.merge_sort(order, tile, |nth| lines.map_or(0, |all| all[nth].start()));
+                return order;
+            }
+            order.sort();
+            if !is_exact {
+                let key = |position| self.key(position).read().assume_init();
+                order.break_ties(|a, b| key(a) < key(b));
+            }
         }
+        order
     }
 
+    /// It compares an item's line, its key and its position, with 16 bits for the first and for the last.
+    ///
     /// # Safety
     /// As for [`sort`](Self::sort), and the shared memory has the keys.
     #[inline]
     unsafe fn merge_sort(
-        block: SortBlock,
-        order: TileOrder,
+        &self,
+        order: TileOrder<G>,
         tile: TileItems,
         line_start: impl Fn(usize) -> u32,
     ) {
-        let wide = shared::<Wide<K>>(0);
+        let (group, wide) = (self.group, self.memory.field::<Key::Wider>(0));
         // SAFETY: the caller's promise. The sort is by a true order, so it leaves each position once.
         unsafe {
-            let mut keys = [K::Bits::ZERO; MAX_SORT_ITEMS];
+            let mut keys = [Key::ZERO; MAX_SORT_ITEMS];
             for nth in 0..N::ITEMS {
-                keys[nth] = Self::key(tile.position(nth)).read().assume_init();
+                keys[nth] = self.key(tile.position(nth)).read().assume_init();
             }
-            block.sync();
+            group.barrier();
             for nth in 0..N::ITEMS {
-                let line = u128::from(line_start(nth)) << (8 * size_of::<K::Bits>());
+                let line = u128::from(line_start(nth)) << (8 * size_of::<Key>());
                 let entry =
                     (line | u128::from(keys[nth].bits())) << 16 | u128::from(tile.position(nth));
                 wide.skip(tile.position(nth)).write(WideKey::new(entry));
             }
-            block.sync();
+            group.barrier();
             let blocked =
-                Tile::<_, _, N, arrangement::Blocked>::from_fn(block, tile.len as usize, |at| {
+                Tile::<_, _, N, arrangement::Blocked>::from_fn(group, tile.len as usize, |at| {
                     wide.skip(at).read().assume_init()
                 });
             let sorted = blocked.merge_sort(|at| wide.skip(at), WideKey::is_below);
-            block.sync();
+            group.barrier();
             let (mut entries, mut places) = ([0; MAX_SORT_ITEMS], [0; MAX_SORT_ITEMS]);
             for nth in 0..N::ITEMS {
                 places[nth] = sorted.position(nth);
-                entries[nth] =
-                    sorted.get(nth).map_or(places[nth], |entry| (entry.get() as u16).into());
+                let entry = sorted.get(nth).map_or(places[nth].into(), WideKey::get);
+                entries[nth] = (entry as u16).into();
+                self.key(entries[nth]).write(Key::with_bits((entry >> 16) as u64));
             }
             order.fill(N::ITEMS, &entries, &places);
         }

@@ -9,7 +9,7 @@ use crate::arch;
 use crate::error::ErrorReporter;
 use crate::io::Source;
 use crate::kernel::Kernel;
-use crate::ops::{Number, Transform};
+use crate::ops::{KeyBits, Number, Transform};
 use crate::tile::{ItemCount, Sealed};
 use crate::tuning::{MAX_SORT_ITEMS, SORT_THREADS};
 use crate::tuples::larger;
@@ -32,6 +32,13 @@ pub struct SortTiles<S: Source, F, V> {
     /// Whether the output needs the keys too.
     pub stores_keys: bool,
 }
+
+type TileRanker<S, F, V> = Ranker<
+    SortBlock,
+    <F as Transform<<S as Source>::Item>>::Output,
+    KeyBits<F, <S as Source>::Item>,
+    SortTiles<S, F, V>,
+>;
 
 impl<S: Source, F, V> Sealed for SortTiles<S, F, V> {}
 
@@ -61,16 +68,12 @@ impl<S: Source, F: Transform<S::Item, Output: Number>, V: Values> SortTiles<S, F
         let Sorted { keys, values, .. } = &self.sorted;
         // SAFETY: the caller's promise, and no other block has these positions.
         unsafe {
+            let ranker = TileRanker::<S, F, V>::new(block, shared(0));
             let to = Destination {
                 block,
                 tile,
-                order: Ranker::<F::Output, Self>::sort(
-                    block,
-                    tile,
-                    &self.sorted.keys_of(&keys.load(tile)),
-                    lines,
-                ),
-                exchange: shared(Ranker::<F::Output, Self>::ORDER_BYTES),
+                order: ranker.sort(tile, &self.sorted.keys_of(&keys.load(tile)), lines).read(tile),
+                exchange: shared(TileRanker::<S, F, V>::ORDER_BYTES),
                 location: Location::Output,
                 start: tile.start,
                 shift: |_| 0,
@@ -92,8 +95,8 @@ impl<S: Source, F: Transform<S::Item, Output: Number>, V: Values> Kernel for Sor
     const MAX_THREADS: u32 = SORT_THREADS;
     const MIN_BLOCKS: u32 = if Self::ITEMS > 1 { 2 } else { 1 };
     const SHARED_BYTES: u32 = larger(
-        Ranker::<F::Output, Self>::SHARED_BYTES as usize,
-        (Ranker::<F::Output, Self>::ORDER_BYTES + Sorted::<S, F, V>::EXCHANGE_BYTES) as usize,
+        TileRanker::<S, F, V>::SHARED_BYTES as usize,
+        (TileRanker::<S, F, V>::ORDER_BYTES + Sorted::<S, F, V>::EXCHANGE_BYTES) as usize,
     ) as u32;
     const LAYOUT: u64 = Sorted::<S, F, V>::LAYOUT;
 
