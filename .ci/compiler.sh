@@ -6,7 +6,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 rustc --version
-test=(cargo test --quiet --lib)
+test=(cargo test --quiet --tests)
 if [ "$(rustc --version)" != "$1" ]; then
   folder=$PWD/target/rust-$(rustc --version | cut -d' ' -f2)
   test=(env WARPFOLD_BUILD_DIR="$folder/ptx" cargo test --quiet --target-dir "$folder" --lib

@@ -26,6 +26,10 @@ for package in "$CARGO_TARGET_DIR"/package/*.crate; do
   folder=$(basename "$package" .crate)
   echo "${folder%-*} = { path = \"$away/packages/$folder\" }" >>.cargo/config.toml
 done
+# For time, one entry stands in for the built-in kernels. They are all built on each compiler elsewhere.
+builtins=$(echo "$away"/packages/warpfold-[0-9]*/src/builtins)
+echo 'super::kernels! { warpfold_kernels::ops::Sum: u32; }' >"$builtins/one.rs"
+sed -i 's/"list.rs"/"one.rs"/' "$builtins/gpu.rs"
 chmod -R a-w "$away/packages"
 touch "$away/unpacked"
 go_offline
