@@ -1,7 +1,7 @@
 //! The plan for reduce by index.
 
 use super::{Card, LANES};
-use warpfold_kernels::tuning::GROUP_TABLE_BYTES;
+use warpfold_kernels::tuning::{GROUP_TABLE_BYTES, MAX_GROUP_TURNS};
 
 /// The most items in a chunk, whose positions and piece boundaries must fit 32 bits.
 const MAX_CHUNK_ITEMS: usize = 1 << 30;
@@ -43,7 +43,7 @@ pub fn by_index(card: Card, len: usize, groups: u32, table_bits: u32) -> GroupPl
 
 /// How many copies of each group's accumulator a table holds, if enough fit.
 #[inline]
-pub fn group_copies(card: Card, groups: u32, accumulator_bytes: usize) -> Option<u32> {
+pub fn group_copies(groups: u32, accumulator_bytes: usize) -> Option<u32> {
     let fitting = GROUP_TABLE_BYTES.checked_div(groups as usize * accumulator_bytes)?;
-    (fitting >= card.tuning().groups.min_copies).then(|| 1 << fitting.min(LANES).ilog2())
+    (fitting >= LANES / MAX_GROUP_TURNS as usize).then(|| 1 << fitting.min(LANES).ilog2())
 }

@@ -126,6 +126,9 @@ pub const GROUP_THREADS: u32 = 256;
 /// The shared memory for each warp's table of groups. More need less sorting, and lower the occupancy.
 pub const GROUP_TABLE_BYTES: usize = 4096;
 
+/// The most lanes that take turns at one copy of an accumulator. With more, finding their peers costs less.
+pub const MAX_GROUP_TURNS: u32 = 4;
+
 // Sorts
 
 /// The threads of a block that sorts. More make longer runs to write, and leave fewer passes.

@@ -171,8 +171,6 @@ pub struct GroupTuning {
     pub min_piece_items: usize,
     /// The largest piece. Smaller ones round better, since a warp adds to its table one step after another.
     pub max_piece_items: usize,
-    /// The fewest copies of each accumulator. With fewer, lanes would take more turns than finding their peers costs.
-    pub min_copies: usize,
     /// The most groups whose tables one block combines. More read longer runs, and leave each thread more pieces.
     pub max_tile_groups: usize,
 }
@@ -282,7 +280,6 @@ const SM_90: PlanTuning = PlanTuning {
         pieces_per_multiprocessor: 8,
         min_piece_items: 1 << 12,
         max_piece_items: 1 << 15,
-        min_copies: 8,
         max_tile_groups: 64,
     },
     sort: SortTuning {

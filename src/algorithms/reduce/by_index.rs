@@ -77,8 +77,7 @@ pub(super) unsafe fn reduce<
 ) -> Result<()> {
     let table_bits = GroupTables::<J, S, R, K>::TABLE_BITS;
     let plan = plan::by_index(call.card(), len.len as usize, groups, table_bits);
-    let copies =
-        plan::group_copies(call.card(), groups, size_of::<R::Acc>()).zip(request.reduction.empty());
+    let copies = plan::group_copies(groups, size_of::<R::Acc>()).zip(request.reduction.empty());
     let copies = copies.map(|(count, identity)| Copies { count, identity });
     let check = CheckGroup { groups, report: call.reporter() };
     let mut chunks = len.chunks(plan.chunk, check.report).peekable();

@@ -3,14 +3,14 @@
 use super::warp_table::WarpTable;
 use super::{Buckets, CheckGroup, Copies};
 use crate::Plain;
-use crate::arch::{self, WARP_LANES};
+use crate::arch::{self, WARP_LANES, pin_position};
 use crate::block::Block;
 use crate::device::reduce::ReduceParams;
 use crate::io::{Integer, Pending, Source, issue_singles};
 use crate::kernel::Kernel;
 use crate::layout::mix;
 use crate::memory::{GlobalPtr, SharedArray, Storage};
-use crate::ops::{Reduction, Transform};
+use crate::ops::Reduction;
 use crate::tuning::{GROUP_TABLE_BYTES, GROUP_THREADS, SINGLES_PER_THREAD};
 use crate::unroll::{array_of, unroll};
 use crate::warp::Warp;
@@ -41,43 +41,51 @@ impl<I: Source<Item: Integer>, S: Source, R: Reduction<S::Item, K>, K: Plain>
     /// All lanes call it. The table is the warp's and has been cleared, and the `items` are of one bucket.
     #[inline]
     unsafe fn add_all(&self, warp: Warp, table: &WarpTable<S::Item, R, K>, items: Range<u32>) {
-        let Buckets { chunk, groups, sorted: (sorted_groups, positions), .. } = self.buckets;
+        let Buckets { chunk, groups, sorted: (sorted_groups, sorted_positions), .. } = self.buckets;
         let (check, is_sorted) =
             (CheckGroup { groups, report: chunk.report }, self.buckets.count() > 1);
+        // A group, or a position in the chunk.
+        let read = |from: GlobalPtr<u32>, at: u32| {
+            // SAFETY: the caller's promise.
+            unsafe { from.skip(at.into()).read().assume_init() }
+        };
+        let (indices, values) = (
+            pin_position(self.indices.skip(chunk.start)),
+            pin_position(self.params.source.skip(chunk.start)),
+        );
         let mut first = items.start;
         while first < items.end {
             let at = |nth: usize| first + nth as u32 * WARP_LANES + warp.lane();
-            let has = |nth| at(nth) < items.end;
-            // SAFETY: the caller's promise. A position is only looked at if it was read, and then is one of the chunk's.
+            // A lane past the end loads the last item again, so that no load has a condition.
+            let mut positions: [u32; SINGLES_PER_THREAD] =
+                array_of(|nth| at(nth).min(items.end - 1));
+            let offset = |position: u32| chunk.start + u64::from(position);
+            // SAFETY: the caller's promise, and the sorted positions are the chunk's.
             unsafe {
-                let sorted: [[u32; 2]; SINGLES_PER_THREAD] = array_of(|nth| {
-                    let read = |from: GlobalPtr<u32>| {
-                        arch::read_if(has(nth) & is_sorted, from.skip(at(nth).into()).address())
-                            .assume_init()
-                    };
-                    [read(sorted_groups), read(positions)]
-                });
-                let offset = |nth: usize| {
-                    chunk.start + u64::from(if is_sorted { sorted[nth][1] } else { at(nth) })
-                };
-                let mut indices: [_; SINGLES_PER_THREAD] = array_of(|nth| {
-                    MaybeUninit::new(self.indices.skip(offset(nth)).read(has(nth) & !is_sorted))
-                });
-                let mut values: [_; SINGLES_PER_THREAD] = array_of(|nth| {
-                    MaybeUninit::new(self.params.source.skip(offset(nth)).read(has(nth)))
-                });
-                issue_singles::<S, _>(&mut values, SINGLES_PER_THREAD, has);
-                issue_singles::<I, _>(&mut indices, SINGLES_PER_THREAD, |nth| {
-                    has(nth) & !is_sorted
-                });
+                let (mut groups, mut pending) =
+                    ([0; SINGLES_PER_THREAD], [MaybeUninit::zeroed(); SINGLES_PER_THREAD]);
+                if is_sorted {
+                    groups = array_of(|nth| read(sorted_groups, positions[nth]));
+                    positions = array_of(|nth| read(sorted_positions, positions[nth]));
+                } else {
+                    pending = array_of(|nth| {
+                        MaybeUninit::new(indices.skip(positions[nth].into()).read(true))
+                    });
+                }
+                let mut values: [_; SINGLES_PER_THREAD] =
+                    array_of(|nth| MaybeUninit::new(values.skip(positions[nth].into()).read(true)));
+                issue_singles::<S, _>(&mut values, SINGLES_PER_THREAD, |_| true);
+                if !is_sorted {
+                    issue_singles::<I, _>(&mut pending, SINGLES_PER_THREAD, |_| true);
+                    groups = check
+                        .all(array_of(|nth| pending[nth].assume_init().finish()), |nth| {
+                            offset(positions[nth])
+                        });
+                }
 
                 unroll!(nth < SINGLES_PER_THREAD => {
-                    let group = match has(nth) && !is_sorted {
-                        true => check.transform(indices[nth].assume_init().finish(), offset(nth)),
-                        false => sorted[nth][0],
-                    };
-                    let own = has(nth).then(|| self.params.op.0.map(values[nth].assume_init().finish(), offset(nth)));
-                    table.add(warp, group % (1 << Self::TABLE_BITS), own)
+                    let own = self.params.op.0.map(values[nth].assume_init().finish(), offset(positions[nth]));
+                    table.add(warp, groups[nth] % (1 << Self::TABLE_BITS), (at(nth) < items.end).then_some(own))
                 });
             }
             first += SINGLES_PER_THREAD as u32 * WARP_LANES;
@@ -98,13 +106,19 @@ impl<I: Source<Item: Integer>, S: Source, R: Reduction<S::Item, K>, K: Plain> Ke
         unsafe {
             let (block, warp) = (Block::<GROUP_THREADS>::new(), Warp::<WARP_LANES>::new());
             // After a panic, the scratch may hold anything.
-            if self.params.is_unneeded() || block.broadcast(self.params.report.has_panicked(), 0) {
+            if warp.uniform(
+                self.params.is_unneeded() | block.broadcast(self.params.report.has_panicked(), 0),
+            ) {
                 return;
             }
             let (number, len) = (arch::block_index()[0], self.buckets.table_len());
-            let Some((_, items)) = self.buckets.piece(number, self.buckets.chunk.len()) else {
+            let piece = self.buckets.piece(number, self.buckets.chunk.len());
+            let [start, end] =
+                warp.uniform(piece.map_or([0; 2], |(_, items)| [items.start, items.end]));
+            if start == end {
                 return;
-            };
+            }
+            let items = start..end;
             let (table, own) =
                 (|warp| WarpTable::new(warp, &self.params.op, &self.copies), warp.in_block());
             // With no groups, bad indices still go to the first place.

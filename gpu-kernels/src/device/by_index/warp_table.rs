@@ -6,7 +6,8 @@ use crate::memory::SharedPtr;
 use crate::ops::Reduction;
 use crate::plain::or_zeroed;
 use crate::thread::ReductionOp;
-use crate::tuning::GROUP_TABLE_BYTES;
+use crate::tuning::{GROUP_TABLE_BYTES, MAX_GROUP_TURNS};
+use crate::unroll::unroll;
 use crate::warp::Warp;
 
 /// Several accumulators for each group, for a reduction that commutes and has an identity.
@@ -16,7 +17,7 @@ use crate::warp::Warp;
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Copies<Acc> {
-    /// A power of two up to 32. All copies of all groups fit a table.
+    /// A power of two up to 32, that leaves at most [`MAX_GROUP_TURNS`]. All copies of all groups fit a table.
     pub count: u32,
     pub identity: Acc,
 }
@@ -29,6 +30,9 @@ pub struct WarpTable<'k, T: Plain, R: Reduction<T, K>, K> {
 }
 
 impl<'k, T: Plain, R: Reduction<T, K>, K: Plain> WarpTable<'k, T, R, K> {
+    /// Too few copies of a larger accumulator would fit to be worth the code.
+    const TAKES_COPIES: bool = R::COMMUTATIVE && size_of::<R::Acc>() <= 16;
+
     /// That of the warp with this index.
     ///
     /// # Safety
@@ -41,7 +45,7 @@ impl<'k, T: Plain, R: Reduction<T, K>, K: Plain> WarpTable<'k, T, R, K> {
     ) -> Self {
         let start =
             SharedPtr::new(arch::dynamic_shared().0 as u32 + warp * GROUP_TABLE_BYTES as u32);
-        Self { start, op, copies: copies.as_ref().filter(|_| R::COMMUTATIVE) }
+        Self { start, op, copies: copies.as_ref().filter(|_| Self::TAKES_COPIES) }
     }
 
     #[inline]
@@ -78,16 +82,18 @@ impl<'k, T: Plain, R: Reduction<T, K>, K: Plain> WarpTable<'k, T, R, K> {
             // SAFETY: the caller's promise.
             return unsafe { self.add_in_order(warp, group, own) };
         };
-        let (cell, mut first) =
-            (self.cell::<R::Acc>(group.wrapping_mul(count) | lane & (count - 1)), 0);
-        while first < WARP_LANES {
-            if let Some(own) = own.filter(|_| lane & !(count - 1) == first) {
-                // SAFETY: the caller's promise, and the lanes of a turn have different copies.
-                unsafe { cell.write(reduction.combine(cell.read().assume_init(), own)) };
+        let cell = self.cell::<R::Acc>(group.wrapping_mul(count) | lane & (count - 1));
+        let own_turn =
+            arch::pin(if own.is_some() { lane >> count.trailing_zeros() } else { WARP_LANES });
+        let own = or_zeroed(own);
+        // Turns with no lanes cost less than a loop would.
+        unroll!(turn < MAX_GROUP_TURNS as usize => {
+            if arch::pin(own_turn) == turn as u32 {
+                // SAFETY: the caller's promise, and the lanes of a turn have accumulators and different copies.
+                unsafe { cell.write(reduction.combine(cell.read().assume_init(), own.assume_init())) };
             }
-            warp.sync();
-            first += count;
-        }
+            warp.sync()
+        });
     }
 
     /// # Safety

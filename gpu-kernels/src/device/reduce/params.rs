@@ -117,41 +117,44 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain> ReduceParams<S, R, K> {
             (Some(initial), Some(acc)) => Some(reduction.combine(initial, acc)),
             (initial, acc) => acc.or(initial).or_else(|| reduction.empty()),
         };
-        match acc {
-            // SAFETY: the constructor's promise.
-            Some(acc) if delivery == Delivery::Accumulator => unsafe {
-                self.output.field(0).write(acc)
-            },
-            // SAFETY: the constructor's promise.
-            Some(acc) if !reduction.overflows(&acc) => unsafe {
-                let (place, result) = (self.output.skip(index), reduction.finish(acc));
-                if delivery == Delivery::Optional {
-                    place.field(0).write(Some(result))
-                } else if Self::MAY_BE_PAIR && self.offset_bytes != 0 {
-                    self.store_offset(index, transmute_copy::<_, Pair>(&result).offset)
-                } else {
-                    place.write(result)
-                }
-            },
-            _ => self.unfinished.raise(acc.map_or(Fault::Empty, |_| Fault::Overflow), index),
+        // SAFETY: the constructor's promise.
+        let is_stored = acc.is_some_and(|acc| unsafe {
+            if delivery == Delivery::Accumulator {
+                self.output.field(0).write(acc);
+                return true;
+            }
+            !reduction.overflows(&acc) && self.store(delivery, index, reduction.finish(acc))
+        });
+        if !is_stored {
+            self.unfinished.raise(acc.map_or(Fault::Empty, |_| Fault::Overflow), index)
         }
     }
 
+    /// Stores a result, unless it is an offset that does not fit.
+    ///
     /// # Safety
-    /// The output has that offset.
+    /// The output has that index.
     #[inline]
-    unsafe fn store_offset(&self, index: u64, offset: u64) {
+    unsafe fn store(&self, delivery: Delivery, index: u64, result: R::Output) -> bool {
+        let place = self.output.skip(index);
         // SAFETY: the caller's promise.
         unsafe {
-            match self.offset_bytes {
-                8 => self.output.field(0).skip(index).write(offset),
-                // The highest of either type stands for no item.
-                _ if offset.wrapping_add(1) > u32::MAX.into() => {
-                    self.unfinished.raise(Fault::Overflow, index)
+            if delivery == Delivery::Optional {
+                place.field(0).write(Some(result));
+            } else if Self::MAY_BE_PAIR && self.offset_bytes != 0 {
+                let offset = transmute_copy::<_, Pair>(&result).offset;
+                let place = self.output.field::<u32>(index * u64::from(self.offset_bytes));
+                if self.offset_bytes == 4 {
+                    place.write(offset as u32);
+                    // The highest of either type stands for no item.
+                    return offset.wrapping_add(1) <= u32::MAX.into();
                 }
-                _ => self.output.field(0).skip(index).write(offset as u32),
+                place.field(0).write(offset);
+            } else {
+                place.write(result);
             }
         }
+        true
     }
 
     /// Publishes the only accumulator to the host, which is polling for it and will finish it.

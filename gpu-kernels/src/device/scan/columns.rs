@@ -208,6 +208,7 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain, O: Sink<Item = R::Output>> K
     for ColumnScan<S, R, K, O>
 {
     const MAX_THREADS: u32 = COLUMN_THREADS;
+    const MIN_BLOCKS: u32 = if size_of::<R::Acc>() <= 8 { 4 } else { 0 };
     const LAYOUT: u64 = ReduceParams::<S, R, K>::LAYOUT;
 
     #[inline]
@@ -229,7 +230,18 @@ impl<S: Source, R: Reduction<S::Item, K>, K: Plain, O: Sink<Item = R::Output>> K
             let (mut start, step) =
                 (u64::from(part) * part_items, u64::from(layers) * Self::ITEMS as u64);
             let end = len.min(start + part_items);
+            // The threads of a layer ask for different rows of their next step.
+            let ahead = step
+                + u64::from(
+                    line.layer * Self::ITEMS as u32 + line.index as u32 % Self::ITEMS as u32,
+                );
             while start < end {
+                let next = advance(
+                    line.source.unwrap_or(self.source),
+                    start + ahead,
+                    self.lines.width > 0,
+                );
+                next.prefetch(line.source.is_some() && start + ahead < end);
                 carry = self.step(block, &line, (start, (end - start).min(step) as u32), carry);
                 start += step;
             }
