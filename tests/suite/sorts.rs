@@ -213,6 +213,21 @@ for_types!(clusters_of_keys_that_a_tile_cannot_tell_apart_at_first: [u32 i64], |
     }
 });
 
+/// On a large card, it has more parts than a lane lists alone, and than have their counts added as one group.
+fn check_many_parts(gpu: &Device) {
+    let mut rng = rng();
+    let len = scaled(gpu, 37, 9000) * TILE + 5;
+    let items: Vec<u16> = (0..len).map(|_| rng.u16(..3) << 9).collect();
+    check_sort(gpu, &mut rng, &Case::Offsets(vec![0, 2 * TILE as u32, len as u32]), &items);
+}
+
+#[cfg(feature = "sim")]
+#[test]
+fn many_parts_on_a_large_card() {
+    let large = warpfold::Simulation { multiprocessors: 20, ..Default::default() };
+    check_many_parts(&Device::simulated_with(large));
+}
+
 fn check_tile<G: Launched + 'static, const N: usize>(gpu: &Device, threads: u32) {
     let (mut rng, full) = (rng(), threads as usize * N);
     for len in [0, 1, N + 1, rng.usize(..full), rng.usize(..full), full - 1, full] {
@@ -269,12 +284,17 @@ everywhere! {
         }
     }
 
-    /// More parts than have their counts added as one group.
     fn many_parts(gpu) {
+        check_many_parts(gpu);
+    }
+
+    /// Up to some range, a tile's estimates tell all keys apart.
+    fn dense_and_sparse_keys(gpu) {
         let mut rng = rng();
-        let len = scaled(gpu, 37, 9000) * TILE + 5;
-        let items: Vec<u16> = (0..len).map(|_| rng.u16(..3) << 9).collect();
-        check_sort(gpu, &mut rng, &Case::Offsets(vec![0, 2 * TILE as u32, len as u32]), &items);
+        for spread in [1, 31, 32, 65, 200] {
+            let items: Vec<u32> = (0..1000).map(|_| rng.u32(..1000 * spread)).collect();
+            check_sort(gpu, &mut rng, &Case::Flat { len: 1000 }, &items);
+        }
     }
 
     fn answers_that_other_libraries_got_wrong(gpu) {
