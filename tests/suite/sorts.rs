@@ -292,7 +292,7 @@ everywhere! {
     fn dense_and_sparse_keys(gpu) {
         let mut rng = rng();
         for spread in [1, 31, 32, 65, 200] {
-            let items: Vec<u32> = (0..1000).map(|_| rng.u32(..1000 * spread)).collect();
+            let items: Vec<u32> = (0..500).map(|_| rng.u32(1..1000 * spread)).flat_map(|key| [key, key - 1]).collect();
             check_sort(gpu, &mut rng, &Case::Flat { len: 1000 }, &items);
         }
     }
