@@ -51,7 +51,7 @@ where
 {
     let mut items = awkward::<T>(rng, len);
     for item in items.iter_mut().step_by(2) {
-        let on_edge: T = edges[rng.usize(..edges.len())].cast();
+        let on_edge: T = CastTo::cast(edges[rng.usize(..edges.len())]);
         *item = T::with_bits(on_edge.bits().wrapping_add(rng.u64(..3)).wrapping_sub(1));
     }
     items

@@ -288,12 +288,13 @@ everywhere! {
         check_many_parts(gpu);
     }
 
-    /// Up to some range, a tile's estimates tell all keys apart.
+    /// Up to some range, the estimates in a batch tell all keys apart. The top bit makes two batches.
     fn dense_and_sparse_keys(gpu) {
         let mut rng = rng();
-        for spread in [1, 31, 32, 65, 200] {
-            let items: Vec<u32> = (0..500).map(|_| rng.u32(1..1000 * spread)).flat_map(|key| [key, key - 1]).collect();
-            check_sort(gpu, &mut rng, &Case::Flat { len: 1000 }, &items);
+        for spread in [1, 31, 65, 200] {
+            let keys = (0..1250).map(|_| rng.u32(1..2500 * spread));
+            let items: Vec<u32> = keys.flat_map(|key| [key, key - 1, !(key - 1), !key]).collect();
+            check_sort(gpu, &mut rng, &Case::Flat { len: items.len() }, &items);
         }
     }
 
