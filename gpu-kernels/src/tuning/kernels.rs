@@ -140,6 +140,10 @@ pub const MAX_SORT_ITEMS: usize = 9;
 /// The registers that a thread spends on its keys or its values, in bytes. More lower the occupancy.
 pub const SORT_REGISTER_BYTES: usize = 80;
 
+/// If this many of a warp's first items share a digit, one lane counts such items together. With fewer, finding them
+/// costs more than their atomics do.
+pub const MIN_AGGREGATED_LANES: u32 = 8;
+
 /// The rows of counts that a thread loads at once. More hide latency, and cost code.
 pub const COUNT_ROWS_IN_FLIGHT: usize = 8;
 

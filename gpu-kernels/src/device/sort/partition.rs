@@ -1,16 +1,16 @@
 //! Counting the digits of one block's items, and moving the items by them.
 
 use super::buffers::Destination;
-use super::items::{Location, SortBlock, TileItems, fetch_add, shared, uniform};
+use super::items::{Location, PerItem, SortBlock, TileItems, fetch_add, shared, uniform};
 use super::order::{POSITION_BITS, TileOrder};
 use super::{DIGITS, Digits, Sorted, Values};
-use crate::arch::{self, WARP_LANES};
+use crate::arch::{self, ALL_LANES, WARP_LANES};
 use crate::error::{ErrorReporter, Fault};
 use crate::io::Source;
 use crate::memory::SharedPtr;
 use crate::ops::{Number, Transform};
 use crate::tile::Group;
-use crate::tuning::{MAX_SORT_ITEMS, SORT_THREADS};
+use crate::tuning::{MAX_SORT_ITEMS, MIN_AGGREGATED_LANES, SORT_THREADS};
 use crate::tuples::larger;
 use crate::unroll::array_of;
 use crate::warp::Warp;
@@ -109,6 +109,43 @@ impl<S: Source, F: Transform<S::Item, Output: Number>, V: Values> Sorted<S, F, V
         }
     }
 
+    /// Adds `one` to the counter in `row` of each item's digit, and gives what that was.
+    ///
+    /// # Safety
+    /// All lanes call it, and only atomics touch the counters meanwhile.
+    #[inline]
+    unsafe fn rank_in_warp(
+        warp: Warp,
+        (row, one): (u32, u32),
+        digits: &PerItem<u32>,
+    ) -> PerItem<u32> {
+        let (mut ranks, lane) = ([0; MAX_SORT_ITEMS], warp.lane());
+        let like_first_lane = |nth: usize| warp.ballot(digits[nth] == warp.uniform(digits[nth]));
+        // SAFETY: the caller's promise.
+        let add = |nth: usize, count: u32| unsafe {
+            fetch_add(Self::counter(row, digits[nth]), count * one)
+        };
+        if like_first_lane(0).count_ones() < MIN_AGGREGATED_LANES {
+            for nth in 0..Self::ITEMS {
+                ranks[nth] = add(nth, 1);
+                warp.sync();
+            }
+            return ranks;
+        }
+        // Atomics on one counter take turns, so the first lane adds for all that have its digit.
+        for nth in 0..Self::ITEMS {
+            let peers = like_first_lane(nth);
+            let is_peer = peers >> lane & 1 != 0;
+            if !is_peer || lane == 0 {
+                ranks[nth] = add(nth, if is_peer { peers.count_ones() } else { 1 });
+            }
+            let as_peer =
+                warp.uniform(ranks[nth]) + (peers & !(ALL_LANES << lane)).count_ones() * one;
+            ranks[nth] = if is_peer { as_peer } else { ranks[nth] };
+        }
+        ranks
+    }
+
     /// Turns the counters into each warp's first place for their digit, and gives the first place and the count of the
     /// caller's digit. It gives `None` if a digit has more items than `room`.
     ///
@@ -174,11 +211,7 @@ impl<S: Source, F: Transform<S::Item, Output: Number>, V: Values> Sorted<S, F, V
                 self.prefetch(block, Self::first_tile(block, part));
                 Self::clear_counters(block, ROWS);
                 let digits = part.digits.of::<F::Output>(tile, &self.keys_of(&items));
-                let mut ranked = [0; MAX_SORT_ITEMS];
-                for nth in 0..Self::ITEMS {
-                    ranked[nth] = fetch_add(Self::counter(row, digits[nth]), 1 << (16 * half));
-                    warp.sync();
-                }
+                let mut ranked = Self::rank_in_warp(warp, (row, 1 << (16 * half)), &digits);
                 // To save registers, one word has an item's rank among its warp's with that digit, and the digit.
                 for nth in 0..Self::ITEMS {
                     ranked[nth] = arch::pin(ranked[nth] >> (16 * half) << 16 | digits[nth]);
