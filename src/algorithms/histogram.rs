@@ -11,6 +11,9 @@ use warpfold_kernels::device::DeviceLen;
 pub use warpfold_kernels::device::histogram::Sample;
 use warpfold_kernels::device::histogram::{Binning, DeviceHistogram, GUIDE_WORDS};
 
+/// More than the shared memory that a kernel takes for itself if it can panic.
+const PANIC_BYTES: u32 = 256;
+
 /// A source, its rows, and the items in each.
 type Declared<I> = (<I as Input>::Source, u64, DeviceLen);
 
@@ -118,8 +121,10 @@ impl Stream {
             let (counts, report) = (output.declare(call, "output")?, call.reporter());
             let (entry, bins) = (entry::<Histogram, X::Input>(), bins.count() as u32);
             let guide_words = if matches!(binning, Binning::Edges(_)) { GUIDE_WORDS } else { 0 };
-            let (keys, words) =
-                (Kernel::<X>::keys(bins), call.max_shared_bytes() / 4 - guide_words);
+            let (keys, words) = (
+                Kernel::<X>::keys(bins),
+                (call.max_shared_bytes() - PANIC_BYTES) / 4 - guide_words,
+            );
             let (counting, ranges) = plan::counting(call.card(), keys, rows * width.len, words);
             let resident = call.resident_blocks::<Kernel<X>>(entry)?;
             let grid = plan::histogram(

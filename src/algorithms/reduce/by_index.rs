@@ -79,11 +79,10 @@ pub(super) unsafe fn reduce<
     let plan = plan::by_index(call.card(), len.len as usize, groups, table_bits);
     let copies = plan::group_copies(groups, size_of::<R::Acc>()).zip(request.reduction.empty());
     let copies = copies.map(|(count, identity)| Copies { count, identity });
-    let check = CheckGroup { groups, report: call.reporter() };
-    let mut chunks = len.chunks(plan.chunk, check.report).peekable();
+    let mut chunks = len.chunks(plan.chunk, call.reporter()).peekable();
     let Some(&chunk) = chunks.peek() else { return Ok(()) };
     let (checked, sorted_len) = (
-        MapSource::new(indices, check, 0),
+        MapSource::new(indices, CheckGroup { groups }, 0),
         if plan.bucket_bits > 0 { plan.chunk.into() } else { 0 },
     );
     let sorted = (call.array(sorted_len)?, call.array(sorted_len)?);

@@ -1,5 +1,6 @@
 //! Where the buckets lie among a chunk's sorted items, and how they are cut into pieces.
 
+use super::check::BAD_GROUP;
 use crate::device::InputChunk;
 use crate::kernel::{Kernel, grid_stride};
 use crate::memory::GlobalPtr;
@@ -93,8 +94,9 @@ impl Kernel for BucketStarts {
         let Buckets { chunk, table_bits, sorted: (groups, _), starts, .. } = self.0;
         // SAFETY: the plan has the scratch, and any bytes are a group.
         unsafe {
-            let (len, bucket_at) =
-                (chunk.len(), |at: u32| groups.skip(at.into()).read().assume_init() >> table_bits);
+            let (len, bucket_at) = (chunk.len(), |at: u32| {
+                (groups.skip(at.into()).read().assume_init() % BAD_GROUP) >> table_bits
+            });
             for bucket in grid_stride(u64::from(self.0.count()) + 1) {
                 starts.skip(bucket).write(partition_point(len, |at| bucket_at(at) < bucket as u32));
             }

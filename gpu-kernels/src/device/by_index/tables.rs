@@ -1,5 +1,6 @@
 //! Reducing one piece of a bucket to a table with an accumulator for each group.
 
+use super::check::report_bad;
 use super::warp_table::WarpTable;
 use super::{Buckets, CheckGroup, Copies};
 use crate::Plain;
@@ -10,7 +11,7 @@ use crate::io::{Integer, Pending, Source, issue_singles};
 use crate::kernel::Kernel;
 use crate::layout::mix;
 use crate::memory::{GlobalPtr, SharedArray, Storage};
-use crate::ops::Reduction;
+use crate::ops::{Reduction, Transform};
 use crate::tuning::{GROUP_TABLE_BYTES, GROUP_THREADS, SINGLES_PER_THREAD};
 use crate::unroll::{array_of, unroll};
 use crate::warp::Warp;
@@ -42,8 +43,7 @@ impl<I: Source<Item: Integer>, S: Source, R: Reduction<S::Item, K>, K: Plain>
     #[inline]
     unsafe fn add_all(&self, warp: Warp, table: &WarpTable<S::Item, R, K>, items: Range<u32>) {
         let Buckets { chunk, groups, sorted: (sorted_groups, sorted_positions), .. } = self.buckets;
-        let (check, is_sorted) =
-            (CheckGroup { groups, report: chunk.report }, self.buckets.count() > 1);
+        let (check, is_sorted) = (CheckGroup { groups }, self.buckets.count() > 1);
         // A group, or a position in the chunk.
         let read = |from: GlobalPtr<u32>, at: u32| {
             // SAFETY: the caller's promise.
@@ -77,11 +77,10 @@ impl<I: Source<Item: Integer>, S: Source, R: Reduction<S::Item, K>, K: Plain>
                 issue_singles::<S, _>(&mut values, SINGLES_PER_THREAD, |_| true);
                 if !is_sorted {
                     issue_singles::<I, _>(&mut pending, SINGLES_PER_THREAD, |_| true);
-                    groups = check
-                        .all(array_of(|nth| pending[nth].assume_init().finish()), |nth| {
-                            offset(positions[nth])
-                        });
+                    groups =
+                        array_of(|nth| check.transform(pending[nth].assume_init().finish(), 0));
                 }
+                report_bad(groups, |nth| offset(positions[nth]), chunk.report);
 
                 unroll!(nth < SINGLES_PER_THREAD => {
                     let own = self.params.op.0.map(values[nth].assume_init().finish(), offset(positions[nth]));
