@@ -8,7 +8,7 @@ use crate::unroll::unroll;
 /// What a bad index becomes. It is above every group, and the bits that say a bucket are 0.
 pub const BAD_GROUP: u32 = 1 << 31;
 
-/// Turns an index into its group, or into [`BAD_GROUP`]. Reporting that here would cost a sort many registers.
+/// Turns an index into its group, or into `BAD_GROUP`. Reporting that here would cost a sort many registers.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct CheckGroup {
