@@ -1,7 +1,7 @@
 //! Storing the kernels, and writing the tables through which the host finds them, as Rust expressions.
 
 use crate::module::{self, Kernel};
-use crate::{Error, remainder};
+use crate::{Error, negation, remainder};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, thread};
@@ -63,7 +63,7 @@ fn store_shard(module: &str, shard: usize, folder: &Path) -> Result<Vec<Stored>,
         fs::write(&path, miniz_oxide::deflate::compress_to_vec(ptx.as_bytes(), COMPRESSION_LEVEL))?;
         Ok(Stored { kernel, path })
     };
-    let module = remainder::correct(module).map_err(Error::Source)?;
+    let module = negation::correct(&remainder::correct(module).map_err(Error::Source)?);
     module::split(&module).map_err(Error::Source)?.into_iter().enumerate().map(store_one).collect()
 }
 

@@ -19,6 +19,7 @@ mod link;
 mod manifest;
 mod module;
 mod mount;
+mod negation;
 mod outer;
 mod panics;
 mod ptx;
